@@ -1,0 +1,2 @@
+//! How much to prefetch.
+#![no_std]

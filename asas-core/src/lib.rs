@@ -1,0 +1,2 @@
+//! How much to ship to a standby.
+#![no_std]

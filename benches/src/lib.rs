@@ -1,0 +1,1 @@
+//! The rival rules that the benchmarks compare with.

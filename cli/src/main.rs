@@ -1,0 +1,3 @@
+//! The `pathtune` command.
+
+fn main() {}

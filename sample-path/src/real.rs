@@ -1,0 +1,77 @@
+use core::fmt::Debug;
+
+use num_traits::float::FloatCore;
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// The precision that a rule decides in: `f32` or `f64`.
+///
+/// Every operation is either exact in IEEE 754 or calls `libm`, so results have the same bits on
+/// every target.
+pub trait Real: FloatCore + Debug + sealed::Sealed + 'static {
+    /// Zero, for `const` constructors.
+    const ZERO: Self;
+
+    /// The nearest value to a count.
+    fn from_u32(count: u32) -> Self;
+
+    /// A sum, to within one unit in the last place.
+    #[inline]
+    fn from_u64(sum: u64) -> Self {
+        // Two short conversions: 32-bit cores would call a library routine for one long one.
+        let high = Self::from_u32((sum >> 32) as u32);
+        high * Self::from_f32(4_294_967_296.0) + Self::from_u32(sum as u32)
+    }
+
+    /// A setting or a constant, exactly.
+    fn from_f32(value: f32) -> Self;
+
+    /// The nearest `f32`, for reports.
+    fn narrow(self) -> f32;
+
+    /// The whole part, limited to the range of `u32`; NaN gives zero.
+    fn saturating_u32(self) -> u32;
+
+    /// The square root.
+    fn sqrt(self) -> Self;
+}
+
+macro_rules! real {
+    ($float:ty) => {
+        impl sealed::Sealed for $float {}
+
+        impl Real for $float {
+            const ZERO: Self = 0.0;
+
+            #[inline]
+            fn from_u32(count: u32) -> Self {
+                count as Self
+            }
+
+            #[inline]
+            fn from_f32(value: f32) -> Self {
+                value.into()
+            }
+
+            #[inline]
+            fn narrow(self) -> f32 {
+                self as f32
+            }
+
+            #[inline]
+            fn saturating_u32(self) -> u32 {
+                self as u32
+            }
+
+            #[inline]
+            fn sqrt(self) -> Self {
+                libm::Libm::<Self>::sqrt(self)
+            }
+        }
+    };
+}
+
+real!(f32);
+real!(f64);
