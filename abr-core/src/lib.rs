@@ -1,2 +1,76 @@
-//! How much to prefetch.
+//! Decides how much to prefetch.
+//!
+//! Demands take items from a buffer, or wait, and each orders a replacement. The *resilience* Z
+//! is the stock held when no replacement is outstanding. A rule moves Z to meet a [`Goal`].
+//!
+//! ```
+//! use abr_core::{Controller, Event, Goal, Ipa, Settings, Tick};
+//!
+//! let mut controller = Controller::new(Settings::new(Goal::Weight(0.9), 64)?, Ipa::new());
+//! let mut landings = std::collections::VecDeque::new();
+//! // One demand every tick, and every fetch takes 8.
+//! for now in (0..20_000).map(Tick) {
+//!     if let Some(count) = (landings.len() == 8).then(|| landings.pop_front()).flatten() {
+//!         controller.observe(Event::delivered(now, count))?;
+//!     }
+//!     controller.observe(Event::demand(now, 1))?;
+//!     landings.push_back(controller.wanted());
+//!     controller.observe(Event::started(now, controller.wanted()))?;
+//!     controller.update();
+//! }
+//! assert_eq!(controller.resilience(), 8);
+//! # Ok::<(), Box<dyn core::error::Error>>(())
+//! ```
+//!
+//! # The model
+//!
+//! With N demands not yet replaced, stock is max(Z − N, 0) and waiting is max(N − Z, 0). The cost
+//! is F = v·E\[waiting\] + (1 − v)·E\[stock\], averaged over time, and is least when Z is the
+//! v-quantile of N. Fetches are wanted while stock + in flight < min(Z + waiting, capacity).
+//!
+//! # Layers
+//!
+//! | Type | Does |
+//! |---|---|
+//! | [`Estimator`] | measures the cost and its slope in a buffer that someone else runs |
+//! | [`Tuner`] | also advises a resilience |
+//! | [`Controller`] | also says what to serve and fetch; [`Observer`] is its half behind a lock |
+//! | [`Buffer`] | also holds the items |
+//!
+//! # Units, cost and panics
+//!
+//! Time is in [`Tick`]s of any length, and counts are in any one unit: items, blocks or bytes.
+//! `observe` takes constant time and uses neither division nor floating point. `update` takes
+//! bounded time. Nothing allocates or panics: an impossible event is an error and changes nothing.
 #![no_std]
+
+mod any_rule;
+mod buffer;
+mod controller;
+mod decision;
+mod estimate;
+mod estimator;
+mod event;
+mod ipa;
+mod ledger;
+mod observer;
+mod path;
+mod rule;
+mod settings;
+mod tuner;
+mod window;
+
+pub use any_rule::AnyRule;
+pub use buffer::{Buffer, Refused};
+pub use controller::Controller;
+pub use decision::{Decision, Reason, Report};
+pub use estimate::Estimate;
+pub use estimator::Estimator;
+pub use event::{Event, EventError, Kind, Outcome};
+pub use ipa::Ipa;
+pub use observer::Observer;
+pub use rule::{Fixed, Rule};
+pub use sample_path::{Tick, Widener};
+pub use settings::{Goal, Settings, SettingsError, Unmet};
+pub use tuner::Tuner;
+pub use window::Window;

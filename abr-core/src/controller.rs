@@ -1,0 +1,91 @@
+use crate::{Decision, Event, EventError, Ipa, Observer, Outcome, Report, Rule, Settings};
+
+/// Says what to serve and what to fetch, and tunes the resilience. The caller holds the items.
+///
+/// Whenever something happens:
+///
+/// 1. [`observe`](Self::observe) it, and serve as many units as the outcome says.
+/// 2. Start up to [`wanted`](Self::wanted) fetches, and observe those that started.
+/// 3. [`update`](Self::update), every time or when [`update_due`](Self::update_due). It can make
+///    more fetches wanted.
+///
+/// To read: [`resilience`](Self::resilience), [`report`](Self::report), [`rule`](Self::rule). To
+/// change at run time: [`set_settings`](Self::set_settings),
+/// [`set_resilience`](Self::set_resilience). To decide outside a lock, see [`Observer`].
+#[derive(Clone, Debug)]
+pub struct Controller<R: Rule = Ipa> {
+    pub(crate) observer: Observer<R>,
+    rule: R,
+}
+
+impl<R: Rule> Controller<R> {
+    /// An empty buffer at the starting resilience. Time starts at the first event.
+    pub const fn new(settings: Settings, rule: R) -> Self {
+        Self { observer: Observer::new(settings), rule }
+    }
+
+    /// Records an event in constant time, and says what to serve.
+    #[inline]
+    pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
+        self.observer.observe(event)
+    }
+
+    /// How many fetches to start now. Report those that do start, which may be fewer.
+    #[inline]
+    pub fn wanted(&self) -> u32 {
+        self.observer.wanted()
+    }
+
+    /// Whether [`update`](Self::update) has a finished window to decide from.
+    #[inline]
+    pub fn update_due(&self) -> bool {
+        self.observer.update_due()
+    }
+
+    /// Decides, if that is due, and puts the decision in force.
+    ///
+    /// Calling early or twice changes nothing; calling late makes the window longer.
+    #[inline]
+    pub fn update(&mut self) -> Decision {
+        if self.update_due() { self.decide() } else { self.observer.held() }
+    }
+
+    fn decide(&mut self) -> Decision {
+        let Some(window) = self.observer.hand_over() else { return self.observer.held() };
+        let decision = self.rule.decide(&window);
+        self.observer.apply(&decision);
+        decision
+    }
+
+    /// The resilience Z in force.
+    pub const fn resilience(&self) -> u32 {
+        self.observer.resilience()
+    }
+
+    /// Sets the resilience, within its bounds. A rule that adapts goes on from there.
+    pub const fn set_resilience(&mut self, resilience: u32) {
+        self.observer.set_resilience(resilience);
+    }
+
+    /// The settings in force.
+    pub const fn settings(&self) -> Settings {
+        self.observer.settings()
+    }
+
+    /// Changes the goal, capacity or bounds, and loses nothing.
+    ///
+    /// If more is held than a new capacity allows, no fetch is wanted until there is room.
+    pub const fn set_settings(&mut self, settings: Settings) {
+        self.observer.set_settings(settings);
+    }
+
+    /// The resilience, its reason and the current counts.
+    pub const fn report(&self) -> Report {
+        self.observer.report()
+    }
+
+    /// The rule, with what it has learnt.
+    pub const fn rule(&self) -> &R {
+        &self.rule
+    }
+}

@@ -1,0 +1,94 @@
+//! The update rule of the SPABR letter (Kim and Youn, 2012), equation 6.
+
+use sample_path::Real;
+
+use crate::estimate::{elapsed, hit_rate, slope};
+use crate::path::Areas;
+use crate::rule::Sealed;
+use crate::window::Frame;
+use crate::{Decision, Estimate, Goal, Reason, Rule, SettingsError};
+
+/// The letter's ν (section III).
+const STEP: f32 = 5.0;
+
+/// The letter's rule: after every window of demands, Z ← Z − step × slope.
+///
+/// It is the smallest rule that adapts. It does well where the best Z is small and steady, and
+/// is slow elsewhere: Z moves by less than the step in a window. Under a hit-rate goal, the
+/// measured rate less the goal takes the place of the slope.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Ipa<F = f32> {
+    step: f32,
+    /// The real Z less the rounded one in force, so that small steps add up at any size of Z.
+    fraction: F,
+}
+
+impl Ipa {
+    /// The letter's step of 5, in `f32`.
+    pub const fn new() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl<F: Real> Ipa<F> {
+    /// The letter's step in either precision, as in `Ipa::<f64>::DEFAULT`.
+    pub const DEFAULT: Self = Self { step: STEP, fraction: F::ZERO };
+
+    /// Sets how far Z moves for a slope of 1.
+    pub const fn with_step(self, step: f32) -> Result<Self, SettingsError> {
+        if step > 0.0 && step.is_finite() {
+            Ok(Self { step, ..self })
+        } else {
+            Err(SettingsError::StepOutOfRange)
+        }
+    }
+
+    /// Moves the real Z by `change` within its bounds, and rounds it.
+    fn shift(&mut self, frame: &Frame, change: F) -> (u32, Reason) {
+        let (from, maximum) = (frame.resilience, frame.settings.maximum());
+        let minimum = frame.settings.minimum().unwrap_or(1).min(maximum);
+        let offset = |bound: u32| {
+            let distance = F::from_u32(bound.abs_diff(from));
+            if bound < from { -distance } else { distance }
+        };
+        let real = core::mem::replace(&mut self.fraction, F::ZERO) + change;
+        if real < offset(minimum) {
+            return (minimum, Reason::AtMinimum);
+        }
+        if real > offset(maximum) {
+            return (maximum, frame.settings.ceiling());
+        }
+        let whole = (real.abs() + F::from_f32(0.5)).saturating_u32();
+        let to =
+            if real < F::ZERO { from.saturating_sub(whole) } else { from.saturating_add(whole) };
+        self.fraction = real - offset(to);
+        (frame.settings.bound(to), Reason::Tuned)
+    }
+}
+
+impl<F: Real> Default for Ipa<F> {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl<F: Real> Rule for Ipa<F> {}
+
+impl<F: Real> Sealed for Ipa<F> {
+    type Record = Areas;
+
+    fn choose(&mut self, frame: &Frame, areas: &Areas) -> Decision {
+        let goal = frame.settings.goal();
+        let Some(total) = elapsed::<F>(&frame.tally) else {
+            return frame.hold(Reason::NoTimePassed, None);
+        };
+        let gradient = match goal {
+            Goal::Weight(weight) => slope(&frame.tally, F::from_f32(weight), total),
+            Goal::HitRate(rate) => hit_rate::<F>(&frame.tally) - F::from_f32(rate),
+        };
+        let (resilience, reason) = self.shift(frame, -F::from_f32(self.step) * gradient);
+        let estimate = Estimate::of::<F>(&frame.tally, areas, goal);
+        Decision { resilience, reason, estimate }
+    }
+}

@@ -1,0 +1,183 @@
+use core::mem::replace;
+
+use sample_path::Clock;
+
+use crate::ledger::Ledger;
+use crate::path::{Record, Step, Tally};
+use crate::window::Frame;
+use crate::{
+    Decision, Event, EventError, Ipa, Kind, Outcome, Reason, Report, Rule, Settings, Window,
+};
+
+/// When ticks arrive, a window ends early once it has lasted this many times as long as the last
+/// one with demands. So an idle buffer is still tuned, whatever the unit of time.
+const PATIENCE: u64 = 4;
+
+/// The half of a [`Controller`](crate::Controller) that goes behind a lock.
+///
+/// The other half is the rule, which the updating task keeps. An update is then three steps, and
+/// events can go on arriving during the slow one:
+///
+/// ```
+/// use abr_core::{Event, Goal, Ipa, Observer, Rule, Settings, Tick};
+/// use std::sync::Mutex;
+///
+/// const SETTINGS: Settings = match Settings::new(Goal::Weight(0.8), 64) {
+///     Ok(settings) => settings,
+///     Err(_) => panic!("checked while compiling"),
+/// };
+/// static OBSERVER: Mutex<Observer<Ipa>> = Mutex::new(Observer::new(SETTINGS));
+///
+/// // In the interrupt handler:
+/// OBSERVER.lock().unwrap().observe(Event::demand(Tick(0), 500))?;
+/// OBSERVER.lock().unwrap().observe(Event::tick(Tick(10)))?;
+///
+/// // In the main loop:
+/// let mut rule = Ipa::new();
+/// let window = OBSERVER.lock().unwrap().hand_over();
+/// if let Some(window) = window {
+///     let decision = rule.decide(&window);
+///     OBSERVER.lock().unwrap().apply(&decision);
+/// }
+/// assert_eq!(OBSERVER.lock().unwrap().resilience(), 5);
+/// # Ok::<(), Box<dyn core::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Observer<R: Rule = Ipa> {
+    settings: Settings,
+    clock: Clock,
+    ledger: Ledger,
+    resilience: u32,
+    reason: Reason,
+    ticked: bool,
+    patience_ticks: u64,
+    tally: Tally,
+    record: R::Record,
+}
+
+impl<R: Rule> Observer<R> {
+    /// An empty buffer at the starting resilience. Time starts at the first event.
+    pub const fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            clock: Clock::new(),
+            ledger: Ledger::EMPTY,
+            resilience: settings.start(),
+            reason: Reason::Given,
+            ticked: false,
+            patience_ticks: u64::MAX,
+            tally: Tally::EMPTY,
+            record: R::Record::EMPTY,
+        }
+    }
+
+    /// Records an event in constant time, and says what to serve.
+    #[inline]
+    pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
+        let before = self.ledger;
+        let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
+        self.extend_path(before, event, outcome);
+        Ok(outcome)
+    }
+
+    /// Records an event of a buffer whose fetches are not reported.
+    pub(crate) fn watch(&mut self, event: Event) -> Result<(), EventError> {
+        let before = self.ledger;
+        let outcome = self.ledger.enter_watched(event.kind, event.count, &self.settings)?;
+        self.extend_path(before, event, outcome);
+        Ok(())
+    }
+
+    #[inline]
+    fn extend_path(&mut self, before: Ledger, event: Event, outcome: Outcome) {
+        let step = Step { ticks: self.clock.advance(event.at), before, event, outcome };
+        self.ticked |= event.kind == Kind::Tick;
+        self.tally.add(&step);
+        self.record.add(&step);
+    }
+
+    /// How many fetches to start now. Report those that do start, which may be fewer.
+    #[inline]
+    pub fn wanted(&self) -> u32 {
+        self.ledger.wanted(self.resilience, self.settings.capacity())
+    }
+
+    /// Whether a window has finished: it is full, or ticks show that demand has dried up.
+    #[inline]
+    pub fn update_due(&self) -> bool {
+        self.tally.demands >= self.settings.window().into()
+            || (self.ticked && self.tally.time.total_ticks() >= self.patience_ticks)
+    }
+
+    /// Takes the finished window, if an update is due, and starts the next.
+    pub fn hand_over(&mut self) -> Option<Window<R>> {
+        if !self.update_due() {
+            return None;
+        }
+        let tally = replace(&mut self.tally, Tally::EMPTY);
+        let elapsed_ticks = tally.time.total_ticks();
+        if tally.demands > 0 && elapsed_ticks > 0 {
+            self.patience_ticks = elapsed_ticks.saturating_mul(PATIENCE);
+        }
+        self.ticked = false;
+        let frame = Frame { settings: self.settings, resilience: self.resilience, tally };
+        Some(Window { frame, record: replace(&mut self.record, R::Record::EMPTY) })
+    }
+
+    /// Puts a decision in force, within the bounds that hold now.
+    pub fn apply(&mut self, decision: &Decision) {
+        // A decision to change nothing must not undo what the caller has set meanwhile.
+        if !matches!(decision.reason, Reason::Given | Reason::NotDue | Reason::NoTimePassed) {
+            self.resilience = self.settings.bound(decision.resilience);
+            self.reason = decision.reason;
+        }
+    }
+
+    /// The decision for an update that is not due.
+    pub(crate) const fn held(&self) -> Decision {
+        Decision { resilience: self.resilience, reason: Reason::NotDue, estimate: None }
+    }
+
+    /// The resilience Z in force.
+    pub const fn resilience(&self) -> u32 {
+        self.resilience
+    }
+
+    /// Sets the resilience, within its bounds. A rule that adapts goes on from there.
+    pub const fn set_resilience(&mut self, resilience: u32) {
+        self.resilience = self.settings.bound(resilience);
+        self.reason = Reason::Given;
+    }
+
+    /// The settings in force.
+    pub const fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// Changes the goal, capacity or bounds, and loses nothing.
+    ///
+    /// If more is held than a new capacity allows, no fetch is wanted until there is room.
+    pub const fn set_settings(&mut self, settings: Settings) {
+        let bounded = settings.bound(self.resilience);
+        if bounded < self.resilience {
+            self.reason = settings.ceiling();
+        } else if bounded > self.resilience {
+            self.reason = Reason::AtMinimum;
+        }
+        (self.settings, self.resilience) = (settings, bounded);
+    }
+
+    /// The resilience, its reason and the current counts.
+    pub const fn report(&self) -> Report {
+        Report {
+            resilience: self.resilience,
+            reason: self.reason,
+            stock: self.ledger.stock(),
+            surplus: self.ledger.stock().saturating_sub(self.resilience),
+            waiting: self.ledger.waiting(),
+            in_flight: self.ledger.in_flight,
+            stale: self.ledger.stale,
+            steps_back: self.clock.steps_back(),
+        }
+    }
+}

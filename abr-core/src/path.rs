@@ -1,0 +1,74 @@
+//! What every rule knows of the sample path, in exact integers.
+
+use core::hint::select_unpredictable;
+
+use sample_path::{Integral, Occupancy};
+
+use crate::ledger::Ledger;
+use crate::{Event, Kind, Outcome};
+
+/// The state with stock; its periods are the letter's η.
+pub(crate) const STOCKED: usize = 0;
+/// The state with waiting demands; its periods are the letter's ξ.
+pub(crate) const STARVED: usize = 2;
+
+/// The stretch of the sample path that an event ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub(crate) ticks: u64,
+    /// The counts during those ticks.
+    pub(crate) before: Ledger,
+    pub(crate) event: Event,
+    pub(crate) outcome: Outcome,
+}
+
+impl Step {
+    /// [`STOCKED`], [`STARVED`], or the state between them with neither stock nor waiting.
+    #[inline]
+    pub(crate) const fn state(&self) -> usize {
+        self.before.shortfall.signum().wrapping_add(1) as usize
+    }
+}
+
+/// Time in each state, and how the demands fared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Tally {
+    pub(crate) time: Occupancy<3>,
+    pub(crate) demands: u64,
+    pub(crate) misses: u64,
+}
+
+impl Tally {
+    pub(crate) const EMPTY: Self = Self { time: Occupancy::new(), demands: 0, misses: 0 };
+
+    #[inline]
+    pub(crate) fn add(&mut self, step: &Step) {
+        let demanded = select_unpredictable(step.event.kind == Kind::Demand, step.event.count, 0);
+        self.time.add(step.state(), step.ticks);
+        self.demands = self.demands.saturating_add(demanded.into());
+        self.misses = self.misses.saturating_add(step.outcome.missed.into());
+    }
+}
+
+/// The time integrals of stock and of waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Areas(pub(crate) [Integral; 2]);
+
+/// What a rule keeps of a window besides the [`Tally`].
+pub trait Record: Clone + core::fmt::Debug {
+    /// The record of a window in which nothing has happened.
+    const EMPTY: Self;
+
+    /// Takes constant time, with no division and no floating point.
+    fn add(&mut self, step: &Step);
+}
+
+impl Record for Areas {
+    const EMPTY: Self = Self([Integral::new(); 2]);
+
+    #[inline]
+    fn add(&mut self, step: &Step) {
+        let shortfall = step.before.shortfall;
+        self.0[usize::from(shortfall > 0)].add(shortfall.unsigned_abs(), step.ticks);
+    }
+}

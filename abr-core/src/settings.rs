@@ -1,0 +1,226 @@
+use core::fmt;
+
+use crate::Reason;
+
+/// The letter's T (section III).
+const WINDOW: u32 = 500;
+
+/// What the rule aims for. Either value lies strictly between 0 and 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Goal {
+    /// The least cost with this weight v on waiting. It also reads as "nobody is waiting for this
+    /// share of the time".
+    Weight(f32),
+    /// The least stock that serves this share of demands at once.
+    HitRate(f32),
+}
+
+impl Goal {
+    /// The weight or the hit rate.
+    pub(crate) const fn share(self) -> f32 {
+        match self {
+            Self::Weight(share) | Self::HitRate(share) => share,
+        }
+    }
+}
+
+/// What becomes of a demand that finds no stock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Unmet {
+    /// It waits, and others keep arriving: requests to a service.
+    Waits,
+    /// It waits, and its worker asks for nothing more meanwhile: a data loader.
+    Blocks,
+    /// It is lost: an underrun or a cold start. This needs a [`Goal::HitRate`].
+    Lost,
+}
+
+/// A goal, a capacity and optional bounds, checked when they are set.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Settings {
+    goal: Goal,
+    capacity: u32,
+    minimum: u32,
+    maximum: u32,
+    start: u32,
+    window: u32,
+    has_minimum: bool,
+    unmet: Unmet,
+}
+
+impl Settings {
+    /// The largest capacity.
+    pub const MAX_CAPACITY: u32 = 1 << 31;
+
+    /// Aims for `goal` with at most `capacity` units in stock and in flight together.
+    ///
+    /// Unmet demands wait, and the resilience starts at 1.
+    pub const fn new(goal: Goal, capacity: u32) -> Result<Self, SettingsError> {
+        Self {
+            goal,
+            capacity,
+            minimum: 0,
+            maximum: u32::MAX,
+            start: 1,
+            window: WINDOW,
+            has_minimum: false,
+            unmet: Unmet::Waits,
+        }
+        .checked()
+    }
+
+    /// Replaces the goal.
+    pub const fn with_goal(self, goal: Goal) -> Result<Self, SettingsError> {
+        Self { goal, ..self }.checked()
+    }
+
+    /// Replaces the capacity.
+    pub const fn with_capacity(self, capacity: u32) -> Result<Self, SettingsError> {
+        Self { capacity, ..self }.checked()
+    }
+
+    /// Sets the least resilience. Without it, [`Ipa`](crate::Ipa) stops at 1 and other rules at 0.
+    pub const fn with_minimum(self, minimum: u32) -> Result<Self, SettingsError> {
+        Self { minimum, has_minimum: true, ..self }.checked()
+    }
+
+    /// Sets the greatest resilience. The capacity bounds it as well.
+    pub const fn with_maximum(self, maximum: u32) -> Result<Self, SettingsError> {
+        Self { maximum, ..self }.checked()
+    }
+
+    /// Sets the resilience to start from, which [`Fixed`](crate::Fixed) keeps.
+    pub const fn with_start(self, start: u32) -> Result<Self, SettingsError> {
+        if self.bound(start) != start {
+            return Err(SettingsError::StartOutOfBounds);
+        }
+        Ok(Self { start, ..self })
+    }
+
+    /// Says what becomes of a demand that finds no stock.
+    pub const fn with_unmet(self, unmet: Unmet) -> Result<Self, SettingsError> {
+        Self { unmet, ..self }.checked()
+    }
+
+    /// Sets how many demanded units make a window of [`Ipa`](crate::Ipa) or
+    /// [`Fixed`](crate::Fixed). The default is the letter's 500.
+    pub const fn with_window(self, demands: u32) -> Result<Self, SettingsError> {
+        Self { window: demands, ..self }.checked()
+    }
+
+    /// What the rule aims for.
+    pub const fn goal(&self) -> Goal {
+        self.goal
+    }
+
+    /// The most units in stock and in flight together.
+    pub const fn capacity(&self) -> u32 {
+        self.capacity
+    }
+
+    /// The least resilience, if one was set.
+    pub const fn minimum(&self) -> Option<u32> {
+        if self.has_minimum { Some(self.minimum) } else { None }
+    }
+
+    /// The greatest resilience: the lesser of the maximum and the capacity.
+    pub const fn maximum(&self) -> u32 {
+        least(self.maximum, self.capacity)
+    }
+
+    /// The resilience to start from.
+    pub const fn start(&self) -> u32 {
+        self.bound(self.start)
+    }
+
+    /// What becomes of a demand that finds no stock.
+    pub const fn unmet(&self) -> Unmet {
+        self.unmet
+    }
+
+    /// How many demanded units make a window of [`Ipa`](crate::Ipa) or [`Fixed`](crate::Fixed).
+    pub const fn window(&self) -> u32 {
+        self.window
+    }
+
+    /// The reason for stopping at the greatest resilience.
+    pub(crate) const fn ceiling(&self) -> Reason {
+        if self.maximum < self.capacity { Reason::AtMaximum } else { Reason::AtCapacity }
+    }
+
+    /// The nearest resilience that the bounds allow.
+    pub(crate) const fn bound(&self, resilience: u32) -> u32 {
+        if resilience < self.minimum { self.minimum } else { least(resilience, self.maximum()) }
+    }
+
+    /// The same settings for a buffer with only `slots` slots.
+    pub(crate) const fn within(self, slots: u32) -> Self {
+        Self { capacity: least(self.capacity, slots), minimum: least(self.minimum, slots), ..self }
+    }
+
+    const fn checked(self) -> Result<Self, SettingsError> {
+        let share = self.goal.share();
+        if !(share > 0.0 && share < 1.0) {
+            Err(SettingsError::GoalOutOfRange)
+        } else if self.capacity == 0 || self.capacity > Self::MAX_CAPACITY {
+            Err(SettingsError::CapacityOutOfRange)
+        } else if self.minimum > self.maximum() {
+            Err(SettingsError::MinimumAboveMaximum)
+        } else if matches!((self.unmet, self.goal), (Unmet::Lost, Goal::Weight(_))) {
+            Err(SettingsError::LostNeedsHitRate)
+        } else if self.window == 0 {
+            Err(SettingsError::WindowEmpty)
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+/// `Ord::min` cannot run in a `const fn`.
+const fn least(a: u32, b: u32) -> u32 {
+    if a < b { a } else { b }
+}
+
+/// A setting, and the rule that it breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum SettingsError {
+    /// The weight or hit rate is not strictly between 0 and 1.
+    GoalOutOfRange,
+    /// The capacity is zero or above [`Settings::MAX_CAPACITY`].
+    CapacityOutOfRange,
+    /// The minimum is above the maximum or the capacity.
+    MinimumAboveMaximum,
+    /// The starting resilience is below the minimum, or above the maximum or the capacity.
+    StartOutOfBounds,
+    /// Lost demands add no waiting time, so a weight would drive the resilience to its floor.
+    LostNeedsHitRate,
+    /// The step is not a positive, finite number.
+    StepOutOfRange,
+    /// The window holds no demands.
+    WindowEmpty,
+}
+
+impl fmt::Display for SettingsError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::GoalOutOfRange => "the weight or hit rate must be above 0 and below 1",
+            Self::CapacityOutOfRange => "the capacity must be from 1 to 2147483648",
+            Self::MinimumAboveMaximum => "the minimum must not pass the maximum or the capacity",
+            Self::StartOutOfBounds => {
+                "the starting resilience must lie within the minimum, the maximum and the capacity"
+            }
+            Self::LostNeedsHitRate => "lost demands never wait, so the goal must be a hit rate",
+            Self::StepOutOfRange => "the step must be positive and finite",
+            Self::WindowEmpty => "the window must hold at least one demand",
+        })
+    }
+}
+
+impl core::error::Error for SettingsError {}
