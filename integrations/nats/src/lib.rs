@@ -1,0 +1,3 @@
+//! The pathtune controllers on NATS.
+
+pub use async_nats;
