@@ -17,15 +17,19 @@
 #![no_std]
 
 mod clock;
+mod history;
 mod integral;
 mod occupancy;
 mod real;
 mod tick;
 mod widener;
+mod windowed;
 
 pub use clock::Clock;
+pub use history::History;
 pub use integral::Integral;
 pub use occupancy::{Occupancy, Periods};
 pub use real::Real;
 pub use tick::Tick;
 pub use widener::Widener;
+pub use windowed::{WindowedMean, WindowedRate};
