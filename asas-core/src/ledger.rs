@@ -1,0 +1,169 @@
+//! The running sums behind `observe`.
+//!
+//! Tuples move in order, so the queue is four positions along the stream: how far it has been
+//! queued, shipped, confirmed and trimmed. An event moves one position, and a measurement adds to
+//! a sum of the same shape. One table lookup therefore takes the place of a branch on the kind.
+
+use core::hint::select_unpredictable;
+
+use crate::{EventError, Kind, Load};
+
+#[derive(Clone, Copy, Debug)]
+struct Tally {
+    /// Count and cost are a position, measured from the trim point at the start of the window.
+    /// Bytes are a plain sum over the window.
+    load: Load,
+    events: u32,
+    /// Where the queued position stood at the latest event.
+    queued_then: u32,
+}
+
+const EMPTY: Tally = Tally { load: Load::NONE, events: 0, queued_then: 0 };
+
+/// One tally for each frequent kind, then the bound of those that nothing else bounds.
+const TALLIES: usize = Kind::Tick as usize + 2;
+const UNBOUNDED: u8 = TALLIES as u8 - 1;
+
+/// For each frequent kind: the tally that drags it along, and the one that it cannot pass.
+const BOUNDS: [(u8, u8); TALLIES - 1] = [
+    (Kind::Queued as u8, UNBOUNDED),
+    (Kind::Trimmed as u8, Kind::Queued as u8),
+    (Kind::Trimmed as u8, Kind::Shipped as u8),
+    (Kind::Trimmed as u8, Kind::Queued as u8),
+    (Kind::ResendTime as u8, UNBOUNDED),
+    (Kind::ReprocessTime as u8, UNBOUNDED),
+    (Kind::ConfirmationDelay as u8, UNBOUNDED),
+    (Kind::Tick as u8, UNBOUNDED),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ledger {
+    tallies: [Tally; TALLIES],
+    held_at_start: Load,
+}
+
+impl Ledger {
+    pub(crate) const fn new() -> Self {
+        let mut tallies = [EMPTY; TALLIES];
+        tallies[UNBOUNDED as usize].load =
+            Load { tuples: u32::MAX, unpriced: u32::MAX, cost_ticks: u64::MAX, bytes: 0 };
+        Self { tallies, held_at_start: Load::NONE }
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, kind: Kind, load: &Load) -> Result<(), EventError> {
+        let Some(&(floor, ceiling)) = BOUNDS.get(kind as usize) else {
+            self.rewind(kind);
+            return Ok(());
+        };
+        let (own, floor, ceiling) = (self.at(kind as u8), self.at(floor), self.at(ceiling));
+        let from = select_unpredictable(own.tuples > floor.tuples, own, floor);
+        let (tuples, too_many) = from.tuples.overflowing_add(load.tuples);
+        let (cost_ticks, too_costly) = from.cost_ticks.overflowing_add(load.cost_ticks);
+        let unpriced = from.unpriced.wrapping_add(load.unpriced);
+        if too_many
+            || too_costly
+            || tuples > ceiling.tuples
+            || unpriced > ceiling.unpriced
+            || cost_ticks > ceiling.cost_ticks
+        {
+            return refuse(kind, load);
+        }
+        let queued_then = self.of(Kind::Queued).tuples;
+        if let Some(tally) = self.tallies.get_mut(kind as usize) {
+            let bytes = tally.load.bytes.saturating_add(load.bytes);
+            tally.load = Load { tuples, unpriced, cost_ticks, bytes };
+            tally.events = tally.events.saturating_add(1);
+            tally.queued_then = queued_then;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn rewind(&mut self, kind: Kind) {
+        let safe = if kind == Kind::Lost { Kind::Confirmed } else { Kind::Trimmed };
+        let position = *self.of(safe);
+        self.set_position(Kind::Shipped, position);
+        self.set_position(Kind::Confirmed, position);
+    }
+
+    /// Counts `load` as shipped without a message: it was given up for lost, but had arrived.
+    pub(crate) fn found(&mut self, load: Load) {
+        self.set_position(Kind::Shipped, self.position(Kind::Shipped).saturating_add(load));
+    }
+
+    fn set_position(&mut self, kind: Kind, position: Load) {
+        if let Some(tally) = self.tallies.get_mut(kind as usize) {
+            tally.load = Load { bytes: tally.load.bytes, ..position };
+        }
+    }
+
+    /// Clears the window's sums, and measures the positions from the trim point.
+    pub(crate) fn start_window(&mut self) {
+        let trimmed = *self.of(Kind::Trimmed);
+        for (kind, tally) in self.tallies.iter_mut().take(UNBOUNDED as usize).enumerate() {
+            // With no tuple left there is no cost left, even if the caller's sums were off.
+            let ahead = kind < Kind::Trimmed as usize && tally.load.tuples > trimmed.tuples;
+            let load = if ahead { tally.load.without(&trimmed) } else { Load::NONE };
+            *tally = Tally { load, ..EMPTY };
+        }
+        self.held_at_start = *self.of(Kind::Queued);
+    }
+
+    #[inline]
+    fn at(&self, index: u8) -> &Load {
+        &self.tallies.get(usize::from(index)).unwrap_or(&self.tallies[0]).load
+    }
+
+    /// The window's sum, for trims and measurements.
+    #[inline]
+    pub(crate) fn of(&self, kind: Kind) -> &Load {
+        self.at(kind as u8)
+    }
+
+    /// How many events of this kind the window had.
+    #[inline]
+    pub(crate) fn events(&self, kind: Kind) -> u32 {
+        self.tallies.get(kind as usize).map_or(0, |tally| tally.events)
+    }
+
+    fn position(&self, kind: Kind) -> &Load {
+        let (own, trimmed) = (self.of(kind), self.of(Kind::Trimmed));
+        if own.tuples > trimmed.tuples { own } else { trimmed }
+    }
+
+    /// The tuples in the queue that have not yet been shipped, confirmed or trimmed.
+    pub(crate) fn not_yet(&self, kind: Kind) -> Load {
+        self.of(Kind::Queued).without(self.position(kind))
+    }
+
+    /// The tuples queued during the window.
+    pub(crate) fn arrivals(&self) -> Load {
+        let queued = self.of(Kind::Queued);
+        Load { bytes: queued.bytes, ..queued.without(&self.held_at_start) }
+    }
+
+    /// How many tuples were queued after the window's last trim.
+    pub(crate) fn queued_since_trim(&self) -> u32 {
+        let then = self.tallies[Kind::Trimmed as usize].queued_then;
+        self.of(Kind::Queued).tuples.saturating_sub(then)
+    }
+
+    /// The window's backup bytes.
+    pub(crate) fn shipped_bytes(&self, overhead_bytes: u32) -> u64 {
+        let overhead = u64::from(self.events(Kind::Shipped)).wrapping_mul(overhead_bytes.into());
+        self.of(Kind::Shipped).bytes.saturating_add(overhead)
+    }
+}
+
+#[cold]
+fn refuse(kind: Kind, load: &Load) -> Result<(), EventError> {
+    match kind {
+        // Confirming nothing is harmless, even after a trim has overtaken the shipments.
+        Kind::Confirmed if load.tuples == 0 && load.cost_ticks == 0 => Ok(()),
+        Kind::Confirmed => Err(EventError::ConfirmedTooMuch),
+        Kind::Shipped => Err(EventError::ShippedTooMuch),
+        Kind::Trimmed => Err(EventError::TrimmedTooMuch),
+        _ => Err(EventError::Overflow),
+    }
+}

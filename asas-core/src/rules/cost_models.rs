@@ -1,0 +1,75 @@
+//! The slides' two cost models ("Cost Estimation with Cost Models").
+
+use sample_path::{Real, WindowedMean, WindowedRate};
+
+use crate::observer::Seen;
+use crate::plan::{Plan, Prices, Trigger, whole};
+use crate::{Decision, Kind, Load, Reason};
+
+#[derive(Clone, Debug)]
+pub(super) struct CostModels {
+    shipped: WindowedRate,
+    resend: WindowedMean,
+    reprocess: WindowedMean,
+    /// The tuples of the last interval that had any.
+    arrivals: Load,
+}
+
+/// What the models make of one window.
+pub(super) struct Estimates<F> {
+    /// BW* = batches per second × bytes per batch: the bytes shipped in the last second.
+    pub(super) bandwidth: F,
+    /// S + P, the mean time to resend and reprocess a tuple.
+    tuple_ticks: F,
+    detection_ticks: u64,
+    prices: Prices,
+}
+
+impl CostModels {
+    pub(super) const fn new() -> Self {
+        Self {
+            shipped: WindowedRate::new(),
+            resend: WindowedMean::new(),
+            reprocess: WindowedMean::new(),
+            arrivals: Load::NONE,
+        }
+    }
+
+    pub(super) fn estimate<F: Real>(&mut self, seen: &Seen) -> Estimates<F> {
+        let Seen { ledger, settings, .. } = seen;
+        self.shipped.add(seen.ticks, seen.shipped_bytes(), settings.ticks_per_second);
+        let (resend, reprocess) = (ledger.of(Kind::ResendTime), ledger.of(Kind::ReprocessTime));
+        self.resend.record(resend.tuples, resend.cost_ticks);
+        self.reprocess.record(reprocess.tuples, reprocess.cost_ticks);
+        let arrivals = ledger.arrivals();
+        if arrivals.tuples > 0 {
+            self.arrivals = arrivals;
+        }
+        let prices = Prices::new::<F>(self.resend.mean(), self.reprocess.mean(), settings);
+        let work = F::from_u64(prices.work_ticks(&self.arrivals));
+        Estimates {
+            bandwidth: self.shipped.per_span(settings.ticks_per_second),
+            tuple_ticks: work / F::from_u32(self.arrivals.tuples.max(1)),
+            detection_ticks: settings.detection_ticks,
+            prices,
+        }
+    }
+}
+
+impl<F: Real> Estimates<F> {
+    /// R* = B × (S + P), after the detection time.
+    pub(super) fn recovery_ticks(&self, batch: u32) -> u64 {
+        self.detection_ticks.saturating_add(whole(F::from_u32(batch) * self.tuple_ticks))
+    }
+
+    pub(super) fn decision(&self, trigger: Trigger, recovery_ticks: u64) -> Decision {
+        Decision {
+            reason: Reason::Fixed,
+            bandwidth: self.bandwidth.narrow(),
+            recovery_ticks,
+            conflict: None,
+            settled: true,
+            plan: Plan { trigger, prices: self.prices },
+        }
+    }
+}
