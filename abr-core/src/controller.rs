@@ -30,6 +30,13 @@ impl<R: Rule> Controller<R> {
         self.observer.observe(event)
     }
 
+    /// Counts an event, but keeps it, and the time since the last one, from the rule.
+    ///
+    /// Use it while the source is empty or unreachable. No resilience would shorten that wait.
+    pub fn observe_unmeasured(&mut self, event: Event) -> Result<Outcome, EventError> {
+        self.observer.observe_unmeasured(event)
+    }
+
     /// How many fetches to start now. Report those that do start, which may be fewer.
     #[inline]
     pub fn wanted(&self) -> u32 {

@@ -80,6 +80,15 @@ impl<R: Rule> Observer<R> {
         Ok(outcome)
     }
 
+    /// Counts an event, but keeps it, and the time since the last one, from the rule.
+    ///
+    /// Use it while the source is empty or unreachable. No resilience would shorten that wait.
+    pub fn observe_unmeasured(&mut self, event: Event) -> Result<Outcome, EventError> {
+        let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
+        self.clock.advance(event.at);
+        Ok(outcome)
+    }
+
     /// Records an event of a buffer whose fetches are not reported.
     pub(crate) fn watch(&mut self, event: Event) -> Result<(), EventError> {
         let before = self.ledger;
