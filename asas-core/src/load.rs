@@ -50,6 +50,12 @@ impl Load {
         self.bytes
     }
 
+    /// The sum of the estimates that they carry.
+    #[inline]
+    pub const fn cost_ticks(&self) -> u64 {
+        self.cost_ticks
+    }
+
     /// This load's count and cost less those of `part`. Backlogs are not sized in bytes.
     pub(crate) const fn without(&self, part: &Self) -> Self {
         Self {
