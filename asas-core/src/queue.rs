@@ -209,7 +209,11 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
 
     /// The tuple with this sequence number, if it is held.
     pub fn get(&self, sequence: u64) -> Option<&T> {
-        self.tuples(sequence..sequence.saturating_add(1)).next().map(|(_, tuple)| tuple)
+        self.ring.get(self.storage.as_ref(), sequence)
+    }
+
+    pub(crate) fn slots(&self) -> (Ring, &[Slot<T>]) {
+        (self.ring, self.storage.as_ref())
     }
 
     /// Those of `sequences` that are held, in order and with their numbers.
@@ -301,6 +305,9 @@ impl<T: fmt::Debug> core::error::Error for Refused<T> {}
 pub enum QueueError {
     /// Every slot holds a tuple that is not yet trimmed.
     Full,
+    /// Full for good: every output is delivered, and the operator still needs every tuple held.
+    /// Only an [`Upstream`](crate::Upstream) can tell.
+    WindowTooLarge,
     /// The next sequence number would be `u64::MAX`. Numbers never wrap.
     SequenceExhausted,
     /// See [`EventError::Overflow`](crate::EventError::Overflow).
@@ -315,6 +322,7 @@ impl fmt::Display for QueueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Full => "the output queue is full of tuples that are not yet trimmed",
+            Self::WindowTooLarge => "the operator's window is larger than the output queue",
             Self::SequenceExhausted => "the sequence numbers are used up; start a new stream",
             Self::Overflow => return crate::EventError::Overflow.fmt(f),
             Self::NeverQueued => "the acknowledgement covers a tuple that was never queued",

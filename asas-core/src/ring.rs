@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::Load;
 
-/// Room for one tuple in a [`Queue`](crate::Queue).
+/// Room for one tuple in a [`Queue`](crate::Queue), or one output in a [`Replica`](crate::Replica).
 #[derive(Clone, Debug)]
 pub struct Slot<T> {
     pub(crate) tuple: Option<T>,
@@ -65,6 +65,11 @@ impl Ring {
     ) -> impl Iterator<Item = (u64, &Slot<T>)> {
         (sequences.start.max(self.first)..sequences.end.min(self.next))
             .map_while(move |at| Some((at, slots.get(self.index(at, slots.len()))?)))
+    }
+
+    /// The tuple with this sequence number, if it is held.
+    pub(crate) fn get<T>(self, slots: &[Slot<T>], sequence: u64) -> Option<&T> {
+        self.slots(slots, sequence..sequence.saturating_add(1)).next()?.1.tuple.as_ref()
     }
 
     pub(crate) fn load<T>(&self, slots: &[Slot<T>], sequences: Range<u64>) -> Load {

@@ -1,0 +1,19 @@
+//! Failover without loss or duplicates. [`Upstream`] states the guarantee.
+
+mod downstream;
+mod hold;
+mod message;
+mod operator;
+mod position;
+mod replica;
+mod tuples;
+mod upstream;
+
+pub use downstream::Downstream;
+pub use hold::Held;
+pub use message::{Ack, Feed, Output, Refusal, Status};
+pub use operator::Operator;
+pub use position::{Checkpoint, Epoch, OutputId, ReplicaId, Role};
+pub use replica::Replica;
+pub use tuples::Tuples;
+pub use upstream::{Member, MembershipError, Upstream};

@@ -1,0 +1,72 @@
+//! A feed's tuples, read straight from the queue.
+
+use core::ops::Range;
+
+use crate::Load;
+use crate::ring::{Ring, Slot};
+
+/// The tuples of an outgoing [`Feed`](super::Feed), oldest first.
+///
+/// With the `serde` feature they serialize as a sequence, so a `Feed<Tuples<T>>` is encoded without
+/// a copy, and decoded as a `Feed<Vec<T>>` or with any other collection.
+#[derive(Debug)]
+pub struct Tuples<'a, T> {
+    ring: Ring,
+    slots: &'a [Slot<T>],
+    sequences: Range<u64>,
+}
+
+impl<'a, T> Tuples<'a, T> {
+    /// The first of `sequences`, and as many more as keep a total that `fits`.
+    pub(super) fn within(
+        (ring, slots): (Ring, &'a [Slot<T>]),
+        sequences: Range<u64>,
+        fits: impl Fn(&Load) -> bool,
+    ) -> Self {
+        let (start, mut end, mut total) = (sequences.start, sequences.start, Load::NONE);
+        for (sequence, slot) in ring.slots(slots, sequences) {
+            total = total.saturating_add(slot.load());
+            if sequence > start && !fits(&total) {
+                break;
+            }
+            end = sequence.saturating_add(1);
+        }
+        Self { ring, slots, sequences: start..end }
+    }
+
+    pub(super) const fn end(&self) -> u64 {
+        self.sequences.end
+    }
+}
+
+impl<T> Clone for Tuples<'_, T> {
+    fn clone(&self) -> Self {
+        Self { sequences: self.sequences.clone(), ..*self }
+    }
+}
+
+impl<'a, T> Iterator for Tuples<'a, T> {
+    type Item = &'a T;
+
+    fn next(&mut self) -> Option<&'a T> {
+        self.ring.get(self.slots, self.sequences.next()?)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.sequences.size_hint()
+    }
+}
+
+impl<T> ExactSizeIterator for Tuples<'_, T> {
+    // The default asserts that the hint is exact, which would link a panic.
+    fn len(&self) -> usize {
+        self.size_hint().0
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: serde::Serialize> serde::Serialize for Tuples<'_, T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.clone())
+    }
+}
