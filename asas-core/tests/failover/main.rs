@@ -1,0 +1,5 @@
+//! The protocol, one message at a time.
+
+mod faults;
+mod rig;
+mod roles;
