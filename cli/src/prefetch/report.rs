@@ -1,0 +1,132 @@
+//! A comparison as text or JSON.
+
+use abr_core::Unmet;
+use sample_path_fixtures::prefetch::Run;
+use serde_json::{Value, json};
+
+use super::{Comparison, RuleName, Setup, adapting};
+use crate::table::table;
+use crate::units::{count, figure, percent, seconds, span};
+use crate::verdict::Standing;
+
+/// A rule that misses more than this many times as often as allowed has not met its goal.
+const MISS_TOLERANCE: f64 = 1.25;
+
+pub(super) fn figures(setup: &Setup, rule: RuleName, run: &Run) -> Value {
+    json!({
+        "rule": rule.to_string(),
+        "cost": run.cost(setup.share()),
+        "resilience": run.resilience(),
+        "stock": run.stock(),
+        "waiting": run.waiting(),
+        "stall_free": 1.0 - run.starved_share(),
+        "hit_rate": run.hit_rate(),
+        "duration": seconds(run.ticks() as f64),
+    })
+}
+
+impl Comparison<'_> {
+    pub(crate) fn text(&self) -> String {
+        let mut text = format!("{}\n\n{}\n\n", self.heading(), self.table());
+        let chosen = self.chosen();
+        if let (false, Some((_, z))) =
+            (matches!(chosen.rule, RuleName::Fixed(_)), chosen.decisions.last())
+        {
+            text += &format!("{} ends at Z = {z}: {}.\n", chosen.rule, chosen.reason);
+        }
+        text + &self.verdict() + "\n"
+    }
+
+    pub(super) fn add_baselines(&self, report: &mut Value) {
+        let baselines = self.runs().skip(1).map(|(rule, run)| figures(&self.setup, rule, run));
+        report["best_fixed"] = self.best_z.into();
+        report["baselines"] = baselines.collect();
+    }
+
+    /// The chosen rule first and the best fixed Z last.
+    fn runs(&self) -> impl Iterator<Item = (RuleName, &Run)> {
+        let replays = self.replays.iter().map(|replay| (replay.rule, &replay.run));
+        replays.chain([(RuleName::Fixed(self.best_z), &self.best)])
+    }
+
+    fn heading(&self) -> String {
+        let (setup, demands) = (&self.setup, self.rows.len());
+        let ticks = self.rows.last().map_or(0, |row| row.at.0) as f64;
+        let transfer = self.rows.iter().map(|row| row.transfer_ticks as f64).sum::<f64>();
+        let source = match setup.servers {
+            None => "unlimited servers".into(),
+            Some(servers) => {
+                let load = figure(transfer / ticks / f64::from(servers));
+                format!("{} at load {load}", count(servers as usize, "server"))
+            }
+        };
+        let unmet = match setup.workers {
+            Some(workers) => format!(", {}", count(workers as usize, "blocking worker")),
+            None if setup.settings.unmet() == Unmet::Lost => ", unmet demands lost".into(),
+            None => String::new(),
+        };
+        let share = setup.share();
+        let goal = if setup.aims_for_cost() {
+            format!(
+                "the least cost, {share} x waiting + {} x stock",
+                (1e9 - share * 1e9).round() / 1e9
+            )
+        } else {
+            format!("{} {}, with the least stock", percent(share), self.share_name())
+        };
+        format!(
+            "{}: {} over {}, mean transfer {}\nModel: {source}, capacity {}{unmet}\nGoal: {goal}",
+            self.name,
+            count(demands, "demand"),
+            span(ticks),
+            span(transfer / demands as f64),
+            setup.settings.capacity(),
+        )
+    }
+
+    pub(super) fn share_name(&self) -> &'static str {
+        if self.setup.aims_for_hits() { "hits" } else { "stall-free time" }
+    }
+
+    fn table(&self) -> String {
+        let (setup, weight) = (&self.setup, self.setup.share());
+        let mut header = vec!["rule", "mean Z", "stock", "waiting", "stall-free", "hits"];
+        header.extend(setup.aims_for_cost().then_some("cost"));
+        header.extend(setup.workers.map(|_| "demands/s"));
+        let rows = self.runs().enumerate().map(|(k, (rule, run))| {
+            let note = if k == self.replays.len() { " (best)" } else { "" };
+            let mut row = vec![format!("{rule}{note}")];
+            row.extend([run.resilience(), run.stock(), run.waiting()].map(figure));
+            row.extend([1.0 - run.starved_share(), run.hit_rate()].map(percent));
+            row.extend(setup.aims_for_cost().then(|| figure(run.cost(weight))));
+            let throughput = run.demands() as f64 / seconds(run.ticks().max(1) as f64);
+            row.extend(setup.workers.map(|_| figure(throughput)));
+            row
+        });
+        table(&header, rows)
+    }
+
+    fn verdict(&self) -> String {
+        let (setup, ours, z) = (&self.setup, adapting(&self.replays), self.best_z);
+        let (rule, share) = (ours.rule, setup.share());
+        if setup.aims_for_cost() {
+            let standing = Standing::of(ours.run.cost(share), self.best.cost(share));
+            return format!(
+                "{}: {rule} costs {standing} the best fixed Z, {z}.",
+                standing.verdict()
+            );
+        }
+        let (reached, best_reached) = (setup.reached(&ours.run), setup.reached(&self.best));
+        let reaches = format!("{rule} reaches {} {}", percent(reached), self.share_name());
+        if (best_reached as f32) < share as f32 {
+            let most = percent(best_reached);
+            format!("No fixed Z meets the goal: Z = {z} reaches {most}, and {reaches}.")
+        } else if 1.0 - reached > MISS_TOLERANCE * (1.0 - share) {
+            format!("Adapting falls short here: {reaches}, while Z = {z} meets the goal.")
+        } else {
+            let standing = Standing::of(ours.run.stock(), self.best.stock());
+            let verdict = standing.verdict();
+            format!("{verdict}: {reaches}, and holds {standing} the best fixed Z, {z}.")
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A comparison as text or JSON.
+
+use sample_path_fixtures::standby::Run;
+use serde_json::{Value, json};
+
+use super::{Comparison, RuleName};
+use crate::table::table;
+use crate::units::{count, percent, rate, seconds, span};
+use crate::verdict::Standing;
+
+/// A rule holds the recovery limit if it does so for this share of the time, as the best fixed B must.
+const HELD: f64 = 0.999;
+
+pub(super) fn figures(rule: RuleName, run: &Run) -> Value {
+    json!({
+        "rule": rule.to_string(),
+        "bandwidth": run.bandwidth(),
+        "peak_bandwidth": run.peak_bandwidth(),
+        "within_bandwidth_limit": run.within_bandwidth_limit(),
+        "recovery": seconds(run.mean_recovery_ticks()),
+        "peak_recovery": seconds(run.longest_recovery_ticks() as f64),
+        "within_recovery_limit": run.within_recovery_limit(),
+        "shipments": run.shipments(),
+        "duration": seconds(run.ticks() as f64),
+    })
+}
+
+impl Comparison<'_> {
+    pub(crate) fn text(&self) -> String {
+        let conflict = self.conflict().unwrap_or_default();
+        format!("{}\n\n{}\n\n{conflict}{}\n", self.heading(), self.table(), self.verdict())
+    }
+
+    pub(super) fn add_baselines(&self, report: &mut Value) {
+        report["best_fixed"] = self.best_batch.get().into();
+        report["baselines"] = self.runs().skip(1).map(|(rule, run)| figures(rule, run)).collect();
+    }
+
+    /// The chosen rule first and the best fixed B last.
+    fn runs(&self) -> impl Iterator<Item = (RuleName, &Run)> {
+        let replays = self.replays.iter().map(|replay| (replay.rule, &replay.run));
+        replays.chain([(RuleName::Fixed(self.best_batch), &self.best)])
+    }
+
+    fn heading(&self) -> String {
+        let (setup, tuples) = (&self.setup, self.rows.len());
+        let reprocess = self.rows.iter().map(|row| row.reprocess_ticks as f64).sum::<f64>();
+        format!(
+            "{}: {} over {}, mean reprocessing {}\n\
+             Model: acknowledged every {} with a lag of {}, {} to resend a tuple\n\
+             Limits: recovery {}, bandwidth {}",
+            self.name,
+            count(tuples, "tuple"),
+            span(self.best.ticks() as f64),
+            span(reprocess / tuples as f64),
+            span(setup.ack_interval_ticks as f64),
+            span(setup.ack_lag_ticks as f64),
+            span(setup.settings.resend_ticks() as f64),
+            span(setup.settings.recovery_limit_ticks() as f64),
+            setup.bandwidth_limit().map_or("none".into(), rate),
+        )
+    }
+
+    fn table(&self) -> String {
+        let header =
+            ["rule", "bandwidth", "in limit", "recovery", "longest", "in limit", "shipments"];
+        let rows = self.runs().enumerate().map(|(k, (rule, run))| {
+            vec![
+                format!("{rule}{}", if k == self.replays.len() { " (best)" } else { "" }),
+                rate(run.bandwidth()),
+                percent(run.within_bandwidth_limit()),
+                span(run.mean_recovery_ticks()),
+                span(run.longest_recovery_ticks() as f64),
+                percent(run.within_recovery_limit()),
+                run.shipments().to_string(),
+            ]
+        });
+        table(&header, rows)
+    }
+
+    /// What to relax, if the adaptive rule both saw a conflict and broke a limit.
+    fn conflict(&self) -> Option<String> {
+        let adaptive = self.first_of(&[RuleName::Adaptive]);
+        let run = &adaptive.run;
+        let broke_one = run.within_bandwidth_limit().min(run.within_recovery_limit()) < HELD;
+        let limits = adaptive.nearest_limits.filter(|_| broke_one)?;
+        let recovery = span(limits.recovery_ticks as f64);
+        Some(if self.first_of(&[RuleName::Active]).run.within_recovery_limit() < HELD {
+            format!(
+                "Even active standby breaks the recovery limit. The worst moment needs about {recovery}.\n"
+            )
+        } else {
+            let bandwidth = rate(limits.bandwidth.into());
+            format!(
+                "The limits conflict at times. The worst moment needs about {bandwidth}, or else {recovery}.\n"
+            )
+        })
+    }
+
+    fn verdict(&self) -> String {
+        let ours = self.first_of(&[RuleName::Adaptive, RuleName::Asas]);
+        let (rule, run, batch) = (ours.rule, &ours.run, self.best_batch);
+        let held = percent(run.within_recovery_limit());
+        if !self.setup.aims_for_fewest_bytes {
+            let standing = Standing::of(run.mean_recovery_ticks(), self.best.mean_recovery_ticks());
+            let within = percent(run.within_bandwidth_limit());
+            format!(
+                "To recover, {rule} takes {standing} the best fixed B, {batch}, \
+                 and it is within the bandwidth limit {within} of the time."
+            )
+        } else if self.first_of(&[RuleName::Upstream]).run.within_recovery_limit() >= HELD {
+            "Adapting is not needed here: upstream backup holds the recovery limit and ships nothing.".into()
+        } else if run.within_recovery_limit() < HELD {
+            format!(
+                "Adapting falls short here: {rule} holds the recovery limit only {held} of the time."
+            )
+        } else {
+            let standing = Standing::of(run.bandwidth(), self.best.bandwidth());
+            format!("{}: {rule} ships {standing} the best fixed B, {batch}.", standing.verdict())
+        }
+    }
+}
