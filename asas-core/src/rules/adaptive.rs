@@ -7,10 +7,12 @@ use super::trade_off::{TradeOff, wire_bytes};
 use super::{Decide, Rule};
 use crate::observer::Seen;
 use crate::plan::{Plan, Prices, Thresholds, Trigger, whole};
-use crate::{Conflict, Decision, Kind, Priority, Reason, Slack};
+use crate::{Conflict, Decision, Kind, Priority, Reason, Settings, Slack};
 
 /// Standard deviations of room for work that is only known on average.
 const DEVIATIONS: f32 = 3.0;
+/// The meter remembers a byte for up to 17 sixteenths of a second, so this much can be sustained.
+const METER_SHARE: f32 = 16.0 / 17.0;
 
 /// The default rule. It keeps unshipped work under a threshold by shipping the oldest tuples,
 /// which takes the fewest bytes of any in-order schedule: a tuple that can wait may yet be trimmed.
@@ -79,7 +81,7 @@ impl<F: Real> Adaptive<F> {
         } else {
             // Nothing is in flight after one delay of silence. Counting more of it would only
             // hide how fast the bursts come.
-            let quiet = self.quiet_ticks.min(whole(self.delay.mean().unwrap_or(F::ZERO)));
+            let quiet = self.quiet_ticks.min(whole(self.delay.mean_or_zero()));
             let work = prices.work_ticks(&arrivals);
             self.inflow.record(work, seen.ticks.saturating_add(quiet));
             self.unpriced.record(arrivals.unpriced.into(), work);
@@ -95,13 +97,60 @@ impl<F: Real> Adaptive<F> {
     /// The recovery time that unshipped work cannot have: that of shipments in flight, and room
     /// for their spread and for that of tuples charged the mean.
     fn reserve_ticks(&self, budget_ticks: u64) -> u64 {
-        let mean = |estimate: &Forgetting<F>| estimate.mean().unwrap_or(F::ZERO);
-        let (delay, inflow) = (mean(&self.delay), mean(&self.inflow));
-        let unpriced = mean(&self.unpriced) * F::from_u64(budget_ticks);
-        let variance = self.inflow.variance_over(delay)
-            + self.delay.variance_over(F::one()) * inflow * inflow
-            + self.reprocess.variance_over(unpriced);
-        whole(inflow * delay + F::from_f32(DEVIATIONS) * variance.sqrt())
+        let (delay, deviations) = (self.delay.mean_or_zero(), F::from_f32(DEVIATIONS));
+        if delay == F::ZERO && self.reprocess.mean().is_none() {
+            return 0;
+        }
+        let inflow = self.inflow.mean_or_zero();
+        let link =
+            self.inflow.variance_over(delay) + self.delay.variance_over(F::one()) * inflow * inflow;
+        // More room leaves fewer tuples exposed, which need less. Odd rounds err on the safe side.
+        let room = (0..3).fold(F::ZERO, |room, _| {
+            let unpriced = self.unpriced.mean_or_zero() * (F::from_u64(budget_ticks) - room);
+            deviations * (link + self.reprocess.variance_over(unpriced)).sqrt()
+        });
+        whole(inflow * delay + room)
+    }
+
+    /// The bytes per second that it takes to keep unshipped work within `allowed_ticks`.
+    fn needed(&self, seen: &Seen, held_ticks: u64, allowed_ticks: u64) -> F {
+        let second = seen.settings.ticks_per_second;
+        if !is_metered(&seen.settings) {
+            // That is what is being shipped.
+            self.shipped.per_span(second)
+        } else if self.trade_off.is_brisk(second) {
+            self.trade_off.rate_at(F::from_u64(allowed_ticks)) * F::from_u64(second)
+        } else if held_ticks > allowed_ticks {
+            // Until a trim comes, each new tuple pushes an old one out.
+            self.offered.per_span(second)
+        } else {
+            F::ZERO
+        }
+    }
+
+    /// The lowest threshold that fits the bandwidth limit, if trims come often enough to tell.
+    fn affordable_ticks(&self, settings: &Settings) -> Option<u64> {
+        self.trade_off.is_brisk(settings.ticks_per_second).then(|| {
+            let usable = (F::one() - F::from_f32(settings.margin)) * F::from_f32(METER_SHARE);
+            let bytes = F::from_u64(settings.bandwidth_limit) * usable;
+            whole(self.trade_off.threshold_for(bytes / F::from_u64(settings.ticks_per_second)))
+        })
+    }
+}
+
+/// Whether some shipments wait for bandwidth to spare.
+fn is_metered(settings: &Settings) -> bool {
+    settings.priority == Priority::Bandwidth || settings.slack == Slack::FastestRecovery
+}
+
+/// The limits that leave their margin over this use of each.
+fn nearest_limits<F: Real>(bandwidth: F, recovery_ticks: u64, settings: &Settings) -> Conflict {
+    let usable = F::one() - F::from_f32(settings.margin);
+    let bandwidth = bandwidth / (usable * F::from_f32(METER_SHARE));
+    let recovery_ticks = whole(F::from_u64(recovery_ticks) / usable);
+    Conflict {
+        bandwidth: bandwidth.max(F::from_u64(settings.bandwidth_limit)).narrow(),
+        recovery_ticks: recovery_ticks.max(settings.recovery_limit_ticks),
     }
 }
 
@@ -111,69 +160,55 @@ impl<F: Real> Decide for Adaptive<F> {
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let prices = self.learn(seen);
         let Seen { ledger, settings, .. } = seen;
-        let second = F::from_u64(settings.ticks_per_second);
-        let margin = F::from_f32(settings.margin);
-        let bandwidth_limit = F::from_u64(settings.bandwidth_limit);
-        let bandwidth = self.shipped.per_span::<F>(settings.ticks_per_second);
-
-        // The most unshipped work that the recovery limit allows, in exact integers.
-        let limit_ticks = settings.recovery_limit_ticks;
-        let budget_ticks = limit_ticks.saturating_sub(whole(F::from_u64(limit_ticks) * margin));
-        let fixed_ticks = settings.detection_ticks.saturating_add(self.reserve_ticks(budget_ticks));
-        let allowed_ticks = budget_ticks.saturating_sub(fixed_ticks);
-
-        // The least that the bandwidth limit allows.
-        let affordable_rate = bandwidth_limit * (F::one() - margin) / second;
-        let affordable = || whole(self.trade_off.threshold_for(affordable_rate));
-
-        let metered =
-            settings.priority == Priority::Bandwidth || settings.slack == Slack::FastestRecovery;
-        let brisk = metered && self.trade_off.is_brisk(settings.ticks_per_second);
+        let held_ticks = prices.work_ticks(&ledger.not_yet(Kind::Trimmed));
         let unshipped = ledger.not_yet(Kind::Shipped);
         let unshipped_ticks = prices.work_ticks(&unshipped);
-        let needed = if !metered {
-            bandwidth
-        } else if brisk {
-            self.trade_off.rate_at(F::from_u64(allowed_ticks)) * second
-        } else if prices.work_ticks(&ledger.not_yet(Kind::Trimmed)) > allowed_ticks {
-            // Until a trim comes, each new tuple pushes an old one out.
-            self.offered.per_span(settings.ticks_per_second)
-        } else {
-            F::ZERO
-        };
 
+        // The most unshipped work that the recovery limit allows.
+        let limit_ticks = settings.recovery_limit_ticks;
+        let margin_ticks = whole(F::from_u64(limit_ticks) * F::from_f32(settings.margin));
+        let budget_ticks = limit_ticks.saturating_sub(margin_ticks);
+        let reserve_ticks =
+            self.reserve_ticks(budget_ticks.saturating_sub(settings.detection_ticks));
+        let fixed_ticks = settings.detection_ticks.saturating_add(reserve_ticks);
+        let allowed_ticks = budget_ticks.saturating_sub(fixed_ticks);
+
+        // Slack may lower the threshold, and priority may raise it, to what bandwidth affords.
         // With trims over a second apart there is nothing to save up for: spend as it comes.
-        let paced_ticks = if brisk { affordable() } else { 0 };
+        let metered = is_metered(settings);
+        let affordable_ticks = if metered { self.affordable_ticks(settings) } else { None };
         let lowest_ticks = if settings.slack == Slack::LeastBandwidth { allowed_ticks } else { 0 };
         let hard_ticks =
             if settings.priority == Priority::Recovery { allowed_ticks } else { u64::MAX };
-        let soft_ticks = paced_ticks.max(lowest_ticks).min(hard_ticks);
+        let needed = self.needed(seen, held_ticks, allowed_ticks);
+        let too_dear = needed > F::from_u64(settings.bandwidth_limit);
+        let highest_ticks = if too_dear { hard_ticks } else { allowed_ticks };
+        let soft_ticks = affordable_ticks.unwrap_or(0).max(lowest_ticks).min(highest_ticks);
         let spare_bytes = settings.bandwidth_limit.saturating_sub(self.shipped.at_most());
         let spare_until_bytes = seen.total_bytes().saturating_add(spare_bytes);
 
-        let held_back = spare_bytes == 0 && unshipped_ticks > soft_ticks;
-        let worst_ticks = if held_back { unshipped_ticks.min(hard_ticks) } else { soft_ticks };
+        let held_back_ticks = if spare_bytes == 0 { unshipped_ticks.min(hard_ticks) } else { 0 };
+        let worst_ticks = soft_ticks.max(held_back_ticks);
+        let recovery_ticks = worst_ticks.saturating_add(fixed_ticks);
         let reason = if fixed_ticks > limit_ticks {
             Reason::LinkTooSlow
-        } else if needed > bandwidth_limit || worst_ticks > allowed_ticks {
+        } else if too_dear || recovery_ticks > limit_ticks {
             Reason::Conflict
         } else {
             Reason::WithinLimits
         };
         let conflict = (reason != Reason::WithinLimits).then(|| {
-            let work_ticks = if brisk { paced_ticks } else { affordable() }.max(worst_ticks);
-            let recovery = F::from_u64(work_ticks.saturating_add(fixed_ticks));
-            Conflict {
-                bandwidth: (needed / (F::one() - margin)).max(bandwidth_limit).narrow(),
-                recovery_ticks: whole(recovery / (F::one() - margin)).max(limit_ticks),
-            }
+            // Failing a curve, a limit that covers the whole queue needs no bandwidth at all.
+            let affordable_ticks = affordable_ticks.or_else(|| self.affordable_ticks(settings));
+            let work_ticks = affordable_ticks.unwrap_or(held_ticks).max(worst_ticks);
+            nearest_limits(needed, work_ticks.saturating_add(fixed_ticks), settings)
         });
         let waiting = unshipped_ticks > lowest_ticks || (spare_bytes == 0 && unshipped.tuples > 0);
         let trigger = Trigger::Work(Thresholds { soft_ticks, hard_ticks, spare_until_bytes });
         Decision {
             reason,
-            bandwidth: bandwidth.narrow(),
-            recovery_ticks: worst_ticks.saturating_add(fixed_ticks),
+            bandwidth: self.shipped.per_span::<F>(settings.ticks_per_second).narrow(),
+            recovery_ticks,
             conflict,
             settled: !(metered && waiting && settings.bandwidth_limit > 0),
             plan: Plan { trigger, prices },

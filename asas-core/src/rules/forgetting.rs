@@ -35,6 +35,10 @@ impl<F: Real> Forgetting<F> {
         (self.units > F::ZERO).then(|| self.amount / self.units)
     }
 
+    pub(super) fn mean_or_zero(&self) -> F {
+        self.mean().unwrap_or(F::ZERO)
+    }
+
     /// The variance of a total over `units` units about its estimate, whose own error is included.
     pub(super) fn variance_over(&self, units: F) -> F {
         if self.units > F::ZERO && units > F::ZERO {
