@@ -1,3 +1,5 @@
 //! The pathtune controllers on NATS.
 
+pub mod pull;
+
 pub use async_nats;

@@ -1,0 +1,165 @@
+//! The messages that have arrived, and the controller that counts them.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use abr_core::{Controller, Decision, Event, Ipa, Kind, Settings, Tick};
+use async_nats::Subject;
+use async_nats::jetstream::Message;
+use tokio::sync::Notify;
+
+use super::PullError;
+
+/// What the reader and the pulling task share.
+pub(super) struct Shared {
+    stock: Mutex<Stock>,
+    pub(super) puller: Notify,
+}
+
+impl Shared {
+    pub(super) fn new(settings: Settings) -> Self {
+        let stock = Stock {
+            controller: Controller::new(settings, Ipa::new()),
+            decision: None,
+            reader_gone: false,
+            ready: VecDeque::new(),
+            origin: Instant::now(),
+            flowing: false,
+            waiting_reader: None,
+            asked: false,
+            ended: false,
+            error: None,
+        };
+        Self { stock: Mutex::new(stock), puller: Notify::new() }
+    }
+
+    pub(super) fn stock(&self) -> MutexGuard<'_, Stock> {
+        self.stock.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Held {
+    message: Message,
+    stream_sequence: Option<u64>,
+    /// When the server last restarted this message's `ack_wait`.
+    renewed: Instant,
+}
+
+pub(super) struct Stock {
+    pub(super) controller: Controller,
+    pub(super) decision: Option<Decision>,
+    pub(super) reader_gone: bool,
+    ready: VecDeque<Held>,
+    origin: Instant,
+    /// The server is delivering and has more than was asked for. Only then does a wait say
+    /// anything about the resilience.
+    flowing: bool,
+    waiting_reader: Option<Waker>,
+    /// The controller knows of the reader's current demand.
+    asked: bool,
+    ended: bool,
+    error: Option<PullError>,
+}
+
+impl Stock {
+    pub(super) fn poll_take(
+        &mut self,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Message, PullError>>> {
+        if !std::mem::replace(&mut self.asked, true) {
+            self.observe(Kind::Demand, 1);
+            if self.controller.update_due() {
+                self.decision = Some(self.controller.update());
+            }
+        }
+        if let Some(held) = self.ready.pop_front() {
+            self.asked = false;
+            Poll::Ready(Some(Ok(held.message)))
+        } else if self.ended {
+            Poll::Ready(self.error.take().map(Err))
+        } else {
+            self.waiting_reader = Some(context.waker().clone());
+            Poll::Pending
+        }
+    }
+
+    /// Counts the wanted messages, up to `most`, as pulled, and says how many they are.
+    pub(super) fn start_pull(&mut self, most: u32) -> u32 {
+        let count = self.controller.wanted().min(most);
+        if count > 0 {
+            self.observe(Kind::Started, count);
+        }
+        count
+    }
+
+    pub(super) fn in_flight(&self) -> u32 {
+        self.controller.report().in_flight
+    }
+
+    /// Takes a message in. One that no pull accounts for comes back if there is no room.
+    pub(super) fn deliver(&mut self, message: Message) -> Option<Message> {
+        let info = message.info().ok();
+        let stream_sequence = info.as_ref().map(|info| info.stream_sequence);
+        let (deliveries, left) = info.map_or((1, 0), |info| (info.delivered, info.pending));
+        let held = Held { message, stream_sequence, renewed: Instant::now() };
+
+        if deliveries > 1
+            && let Some(copy) = self.ready.iter_mut().find(|h| h.stream_sequence == stream_sequence)
+        {
+            *copy = held;
+            self.write_off(1);
+            return None;
+        }
+        let kind = if self.in_flight() > 0 { Kind::Delivered } else { Kind::Returned };
+        if !self.observe(kind, 1) {
+            return Some(held.message);
+        }
+        self.flowing = left > u64::from(self.in_flight() + self.controller.wanted());
+        self.ready.push_back(held);
+        self.wake_reader();
+        None
+    }
+
+    /// Gives up on as many as `count` pulled messages. The wait for them was the server's doing.
+    pub(super) fn write_off(&mut self, count: u32) {
+        self.flowing = false;
+        self.observe(Kind::Failed, count.min(self.in_flight()));
+    }
+
+    /// The reply subjects of messages not renewed for `age`, which now count as renewed.
+    pub(super) fn renew(&mut self, age: Duration) -> Vec<Subject> {
+        let now = Instant::now();
+        let due = self.ready.iter_mut().filter(|held| now - held.renewed >= age);
+        due.filter_map(|held| {
+            held.renewed = now;
+            held.message.reply.clone()
+        })
+        .collect()
+    }
+
+    /// Ends the stream after the messages in stock. The first error stands.
+    pub(super) fn end(&mut self, error: PullError) {
+        if !std::mem::replace(&mut self.ended, true) {
+            self.error = Some(error);
+            self.wake_reader();
+        }
+    }
+
+    fn wake_reader(&mut self) {
+        if let Some(waker) = self.waiting_reader.take() {
+            waker.wake();
+        }
+    }
+
+    /// Whether the controller accepted the event.
+    fn observe(&mut self, kind: Kind, count: u32) -> bool {
+        let event = Event::new(Tick(self.origin.elapsed().as_micros() as u64), kind, count);
+        if self.flowing {
+            self.controller.observe(event).is_ok()
+        } else {
+            self.controller.observe_unmeasured(event).is_ok()
+        }
+    }
+}
