@@ -64,7 +64,8 @@ impl<F: Real> Adaptive<F> {
         trade_off: TradeOff::EMPTY,
     };
 
-    fn learn(&mut self, seen: &Seen) -> Prices {
+    /// Takes in a window. Returns the costs to charge, and the work of the whole queue.
+    fn learn(&mut self, seen: &Seen) -> (Prices, u64) {
         let Seen { ledger, settings, .. } = seen;
         for (estimate, kind) in [
             (&mut self.resend, Kind::ResendTime),
@@ -75,7 +76,7 @@ impl<F: Real> Adaptive<F> {
         }
         let prices = Prices::new(self.resend.mean(), self.reprocess.mean(), settings);
         let arrivals = ledger.arrivals();
-        let mut offered_bytes = 0;
+        let (mut offered_bytes, mut tuple_ticks) = (0, F::ZERO);
         if arrivals.tuples == 0 {
             self.quiet_ticks = self.quiet_ticks.saturating_add(seen.ticks);
         } else {
@@ -86,12 +87,14 @@ impl<F: Real> Adaptive<F> {
             self.inflow.record(work, seen.ticks.saturating_add(quiet));
             self.unpriced.record(arrivals.unpriced.into(), work);
             self.quiet_ticks = 0;
+            tuple_ticks = F::from_u64(work) / F::from_u32(arrivals.tuples);
             offered_bytes = whole::<F>(wire_bytes(arrivals.tuples, arrivals.bytes, seen));
         }
         self.shipped.add(seen.ticks, seen.shipped_bytes(), settings.ticks_per_second);
         self.offered.add(seen.ticks, offered_bytes, settings.ticks_per_second);
-        self.trade_off.record(seen, &prices);
-        prices
+        let held_ticks = prices.work_ticks(&ledger.not_yet(Kind::Trimmed));
+        self.trade_off.record(seen, &prices, held_ticks, tuple_ticks);
+        (prices, held_ticks)
     }
 
     /// The recovery time that unshipped work cannot have: that of shipments in flight, and room
@@ -112,14 +115,10 @@ impl<F: Real> Adaptive<F> {
         whole(inflow * delay + room)
     }
 
-    /// The bytes per second that it takes to keep unshipped work within `allowed_ticks`.
-    fn needed(&self, seen: &Seen, held_ticks: u64, allowed_ticks: u64) -> F {
-        let second = seen.settings.ticks_per_second;
-        if !is_metered(&seen.settings) {
-            // That is what is being shipped.
-            self.shipped.per_span(second)
-        } else if self.trade_off.is_brisk(second) {
-            self.trade_off.rate_at(F::from_u64(allowed_ticks)) * F::from_u64(second)
+    /// The bytes per second that it would take to keep unshipped work within `allowed_ticks`.
+    fn needed(&self, second: u64, held_ticks: u64, allowed_ticks: u64) -> F {
+        if self.trade_off.is_brisk(second) {
+            self.trade_off.bandwidth_at(F::from_u64(allowed_ticks))
         } else if held_ticks > allowed_ticks {
             // Until a trim comes, each new tuple pushes an old one out.
             self.offered.per_span(second)
@@ -129,18 +128,12 @@ impl<F: Real> Adaptive<F> {
     }
 
     /// The lowest threshold that fits the bandwidth limit, if trims come often enough to tell.
-    fn affordable_ticks(&self, settings: &Settings) -> Option<u64> {
+    fn affordable_ticks(&mut self, settings: &Settings) -> Option<u64> {
         self.trade_off.is_brisk(settings.ticks_per_second).then(|| {
             let usable = (F::one() - F::from_f32(settings.margin)) * F::from_f32(METER_SHARE);
-            let bytes = F::from_u64(settings.bandwidth_limit) * usable;
-            whole(self.trade_off.threshold_for(bytes / F::from_u64(settings.ticks_per_second)))
+            self.trade_off.threshold_for(F::from_u64(settings.bandwidth_limit) * usable)
         })
     }
-}
-
-/// Whether some shipments wait for bandwidth to spare.
-fn is_metered(settings: &Settings) -> bool {
-    settings.priority == Priority::Bandwidth || settings.slack == Slack::FastestRecovery
 }
 
 /// The limits that leave their margin over this use of each.
@@ -158,9 +151,8 @@ impl<F: Real> Rule for Adaptive<F> {}
 
 impl<F: Real> Decide for Adaptive<F> {
     fn decide_from(&mut self, seen: &Seen) -> Decision {
-        let prices = self.learn(seen);
+        let (prices, held_ticks) = self.learn(seen);
         let Seen { ledger, settings, .. } = seen;
-        let held_ticks = prices.work_ticks(&ledger.not_yet(Kind::Trimmed));
         let unshipped = ledger.not_yet(Kind::Shipped);
         let unshipped_ticks = prices.work_ticks(&unshipped);
 
@@ -175,12 +167,16 @@ impl<F: Real> Decide for Adaptive<F> {
 
         // Slack may lower the threshold, and priority may raise it, to what bandwidth affords.
         // With trims over a second apart there is nothing to save up for: spend as it comes.
-        let metered = is_metered(settings);
+        let metered =
+            settings.priority == Priority::Bandwidth || settings.slack == Slack::FastestRecovery;
         let affordable_ticks = if metered { self.affordable_ticks(settings) } else { None };
         let lowest_ticks = if settings.slack == Slack::LeastBandwidth { allowed_ticks } else { 0 };
         let hard_ticks =
             if settings.priority == Priority::Recovery { allowed_ticks } else { u64::MAX };
-        let needed = self.needed(seen, held_ticks, allowed_ticks);
+        let second = settings.ticks_per_second;
+        let bandwidth = self.shipped.per_span(second);
+        let needed =
+            if metered { self.needed(second, held_ticks, allowed_ticks) } else { bandwidth };
         let too_dear = needed > F::from_u64(settings.bandwidth_limit);
         let highest_ticks = if too_dear { hard_ticks } else { allowed_ticks };
         let soft_ticks = affordable_ticks.unwrap_or(0).max(lowest_ticks).min(highest_ticks);
@@ -207,7 +203,7 @@ impl<F: Real> Decide for Adaptive<F> {
         let trigger = Trigger::Work(Thresholds { soft_ticks, hard_ticks, spare_until_bytes });
         Decision {
             reason,
-            bandwidth: self.shipped.per_span::<F>(settings.ticks_per_second).narrow(),
+            bandwidth: bandwidth.narrow(),
             recovery_ticks,
             conflict,
             settled: !(metered && waiting && settings.bandwidth_limit > 0),

@@ -8,101 +8,125 @@ use sample_path::{History, Real};
 
 use crate::Kind;
 use crate::observer::Seen;
-use crate::plan::Prices;
+use crate::plan::{Prices, whole};
 
 /// Trims less than a sixteenth of a second apart are merged, so these cover at least a second.
 const TRIMS: usize = 16;
-/// Finds a threshold to one part in 4,096 of the greatest depth.
-const BISECTIONS: usize = 12;
+/// After these the curve is taken to be straight.
+const BISECTIONS: usize = 5;
+/// Keeps the density finite when trimmed tuples cost nothing.
+const LEAST_WIDTH_TICKS: f32 = 1e-3;
 
 /// Trimmed bytes, spread evenly over a range of depths.
 #[derive(Clone, Copy, Debug)]
 struct Trim<F> {
     bytes: F,
     deepest: F,
-    width: F,
+    bytes_per_depth: F,
     /// The time since the trim before.
-    ticks: u64,
-}
-
-impl<F: Real> Trim<F> {
-    const NONE: Self = Self { bytes: F::ZERO, deepest: F::ZERO, width: F::ZERO, ticks: 0 };
-
-    fn bytes_deeper_than(&self, threshold: F) -> F {
-        let excess = self.deepest - threshold;
-        if excess <= F::ZERO {
-            F::ZERO
-        } else if excess >= self.width {
-            self.bytes
-        } else {
-            self.bytes * excess / self.width
-        }
-    }
+    seconds: F,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct TradeOff<F> {
     trims: History<Trim<F>, TRIMS>,
-    /// The time that `trims` cover.
-    ticks: u64,
-    open: Trim<F>,
+    /// The trims being merged: their bytes, and the byte-weighted means of depth and width.
+    open: [F; 3],
+    open_ticks: u64,
+    /// How many more trims it takes to forget the last slow one.
+    slow_for: u8,
+    /// The latest question put to `threshold_for`, and its answer, until the curve changes.
+    solved: Option<(F, u64)>,
 }
 
 impl<F: Real> TradeOff<F> {
-    pub(super) const EMPTY: Self =
-        Self { trims: History::filled(Trim::NONE), ticks: 0, open: Trim::NONE };
+    pub(super) const EMPTY: Self = Self {
+        trims: History::filled(Trim {
+            bytes: F::ZERO,
+            deepest: F::ZERO,
+            bytes_per_depth: F::ZERO,
+            seconds: F::ZERO,
+        }),
+        open: [F::ZERO; 3],
+        open_ticks: 0,
+        slow_for: 1,
+        solved: None,
+    };
 
-    pub(super) fn record(&mut self, seen: &Seen, prices: &Prices) {
-        let Seen { ledger, settings, .. } = seen;
-        let (open, trimmed) = (&mut self.open, ledger.of(Kind::Trimmed));
-        open.ticks = open.ticks.saturating_add(seen.ticks);
+    /// `held_ticks` is the work of the whole queue, and `tuple_ticks` that of a newly queued tuple.
+    pub(super) fn record(&mut self, seen: &Seen, prices: &Prices, held_ticks: u64, tuple_ticks: F) {
+        let (ledger, second) = (&seen.ledger, seen.settings.ticks_per_second);
+        let trimmed = ledger.of(Kind::Trimmed);
+        self.open_ticks = self.open_ticks.saturating_add(seen.ticks);
         if trimmed.tuples == 0 {
             return;
         }
-        let work = |load| F::from_u64(prices.work_ticks(load));
-        let (held, arrivals) = (ledger.not_yet(Kind::Trimmed), ledger.arrivals());
-        let later = F::from_u32(ledger.queued_since_trim()) / F::from_u32(arrivals.tuples.max(1));
-        let width = work(trimmed) / F::from_u32(ledger.events(Kind::Trimmed));
-        let deepest = work(&held) - later * work(&arrivals) + width;
+        let trims = F::from_u32(ledger.events(Kind::Trimmed));
+        let width = F::from_u64(prices.work_ticks(trimmed)) / trims;
+        let left = F::from_u64(held_ticks) - F::from_u32(ledger.queued_since_trim()) * tuple_ticks;
         let bytes = wire_bytes::<F>(trimmed.tuples, trimmed.bytes, seen);
-        if bytes > F::ZERO {
-            open.bytes = open.bytes + bytes;
-            let share = bytes / open.bytes;
-            open.deepest = open.deepest + (deepest - open.deepest) * share;
-            open.width = open.width + (width - open.width) * share;
-        }
-        if open.ticks >= settings.ticks_per_second / TRIMS as u64 {
-            let dropped = self.trims.push(*open);
-            self.ticks = self.ticks.saturating_sub(dropped.ticks).saturating_add(open.ticks);
-            *open = Trim::NONE;
+        let [sum, mean_depth, mean_width] = &mut self.open;
+        let share = bytes / (*sum + bytes + F::min_positive_value());
+        *sum = *sum + bytes;
+        *mean_depth = *mean_depth + (left + width - *mean_depth) * share;
+        *mean_width = *mean_width + (width - *mean_width) * share;
+        if self.open_ticks >= second / TRIMS as u64 {
+            self.trims.push(Trim {
+                bytes: *sum,
+                deepest: *mean_depth,
+                bytes_per_depth: *sum / (*mean_width + F::from_f32(LEAST_WIDTH_TICKS)),
+                seconds: F::from_u64(self.open_ticks) / F::from_u64(second),
+            });
+            let slow = self.open_ticks > second;
+            self.slow_for = if slow { TRIMS as u8 } else { self.slow_for.saturating_sub(1) };
+            (self.open, self.open_ticks, self.solved) = ([F::ZERO; 3], 0, None);
         }
     }
 
     /// Whether every recent second had a trim. If not, a mean over trims says little about the
     /// bytes of any one second.
     pub(super) fn is_brisk(&self, ticks_per_second: u64) -> bool {
-        let brisk = |trim: &Trim<F>| trim.ticks <= ticks_per_second;
-        self.ticks > 0 && brisk(&self.open) && self.trims.iter().all(brisk)
+        self.slow_for == 0 && self.open_ticks <= ticks_per_second
     }
 
-    /// The bytes per tick that `threshold` takes.
-    pub(super) fn rate_at(&self, threshold: F) -> F {
-        let bytes = self.trims.iter().map(|trim| trim.bytes_deeper_than(threshold));
-        bytes.fold(F::ZERO, F::add) / F::from_u64(self.ticks.max(1))
+    /// The bytes per second that `threshold` takes. There must have been a trim.
+    pub(super) fn bandwidth_at(&self, threshold: F) -> F {
+        let (mut bytes, mut seconds) = (F::ZERO, F::ZERO);
+        for trim in self.trims.iter() {
+            seconds = seconds + trim.seconds;
+            if trim.deepest > threshold {
+                let deeper = (trim.deepest - threshold) * trim.bytes_per_depth;
+                bytes = bytes + if deeper < trim.bytes { deeper } else { trim.bytes };
+            }
+        }
+        bytes / seconds
     }
 
-    /// The lowest threshold that takes at most `rate` bytes per tick.
-    pub(super) fn threshold_for(&self, rate: F) -> F {
-        if self.rate_at(F::ZERO) <= rate {
+    /// The lowest threshold that takes at most `bandwidth`. There must have been a trim.
+    pub(super) fn threshold_for(&mut self, bandwidth: F) -> u64 {
+        let threshold = match self.solved {
+            Some((asked, threshold)) if asked == bandwidth => threshold,
+            _ => whole(self.solve(bandwidth)),
+        };
+        self.solved = Some((bandwidth, threshold));
+        threshold
+    }
+
+    fn solve(&self, bandwidth: F) -> F {
+        // Each end is a threshold and the bandwidth that it takes.
+        let (mut low, mut high) = ((F::ZERO, self.bandwidth_at(F::ZERO)), (F::ZERO, F::ZERO));
+        if low.1 <= bandwidth {
             return F::ZERO;
         }
-        let mut low = F::ZERO;
-        let mut high = self.trims.iter().map(|trim| trim.deepest).fold(F::ZERO, F::max);
-        for _ in 0..BISECTIONS {
-            let middle = (low + high) * F::from_f32(0.5);
-            *(if self.rate_at(middle) > rate { &mut low } else { &mut high }) = middle;
+        for trim in self.trims.iter() {
+            high.0 = if trim.deepest > high.0 { trim.deepest } else { high.0 };
         }
-        high
+        for _ in 0..BISECTIONS {
+            let middle = (low.0 + high.0) * F::from_f32(0.5);
+            let taken = self.bandwidth_at(middle);
+            *(if taken > bandwidth { &mut low } else { &mut high }) = (middle, taken);
+        }
+        low.0 + (high.0 - low.0) * (low.1 - bandwidth) / (low.1 - high.1)
     }
 }
 
