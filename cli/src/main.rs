@@ -3,6 +3,7 @@
 
 mod demo;
 mod output;
+mod paper;
 mod plot;
 mod prefetch;
 mod progress;
@@ -34,6 +35,8 @@ enum Command {
     Prefetch(prefetch::Args),
     /// How much to ship to a standby, for a trace of tuple times, sizes and reprocessing times
     Standby(standby::Args),
+    /// The two papers' figures and evaluations, with each claim checked
+    Paper(paper::Args),
     /// Built-in workloads through both controllers; this runs when no command is given
     Demo(demo::Args),
 }
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     let report = match cli.command.unwrap_or(Command::Demo(demo::Args::default())) {
+        Command::Paper(args) => paper::run(&args)?,
         Command::Demo(args) => demo::run(&args)?,
         Command::Prefetch(args) => prefetch::run(&args)?,
         Command::Standby(args) => standby::run(&args)?,

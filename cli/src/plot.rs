@@ -11,6 +11,7 @@ use crate::units;
 const WIDTH: u32 = 860;
 const TITLE_HEIGHT: u32 = 36;
 const PANEL_HEIGHT: u32 = 250;
+const LEAST_HEIGHT: u32 = 340;
 const LEGEND_HEIGHT: u32 = 24;
 const LEFT: u32 = 84;
 const MARGIN: u32 = 12;
@@ -126,7 +127,7 @@ impl TimeAxis {
 pub(crate) struct Panel {
     x_label: String,
     y_label: String,
-    /// The first is drawn on top.
+    /// The first is drawn on top, and never thin.
     series: Vec<Series>,
 }
 
@@ -163,9 +164,9 @@ impl Panel {
             .y_desc(&self.y_label)
             .label_style((FONT, 15))
             .draw()?;
-        for series in self.series.iter().rev() {
+        for (k, series) in self.series.iter().enumerate().rev() {
             let points = series.points.iter().copied();
-            let width = if series.points.len() > COLUMNS / 2 { 1 } else { 2 };
+            let width = if k > 0 && series.points.len() > COLUMNS { 1 } else { 2 };
             let style = series.colour.stroke_width(width);
             match series.stroke {
                 Stroke::Solid => chart.draw_series(LineSeries::new(points, style))?,
@@ -209,7 +210,7 @@ pub(crate) fn parse_path(text: &str) -> Result<PathBuf> {
 pub(crate) fn svg(title: &str, panels: &[Panel]) -> Result<String> {
     let mut text = String::new();
     {
-        let size = (WIDTH, TITLE_HEIGHT + PANEL_HEIGHT * panels.len() as u32);
+        let size = (WIDTH, TITLE_HEIGHT + LEAST_HEIGHT.max(PANEL_HEIGHT * panels.len() as u32));
         let page = SVGBackend::with_string(&mut text, size).into_drawing_area();
         page.fill(&WHITE)?;
         page.draw_text(title, &(FONT, 19).into(), (LEFT as i32, 10))?;

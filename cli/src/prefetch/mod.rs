@@ -13,7 +13,6 @@ pub(crate) use args::Args;
 pub(crate) use replay::{Replay, RuleName, Setup};
 
 use crate::output::{self, Files};
-use crate::progress;
 
 const ADAPTING: [RuleName; 1] = [RuleName::Ipa];
 
@@ -68,10 +67,7 @@ impl<'a> Comparison<'a> {
         let others = ADAPTING.into_iter().filter(|&rule| rule != chosen_rule);
         let others = others.map(|rule| setup.replay(rows, rule));
         let replays: Vec<_> = [chosen].into_iter().chain(others).collect();
-        let _bar = progress::bar("finding the best fixed Z", 0);
-        let guess = adapting(&replays).run.resilience().round() as u32;
-        let from_guess = setup.settings.with_start(guess).unwrap_or(setup.settings);
-        let (best_z, best) = setup.simulation(rows).best_fixed(from_guess);
+        let (best_z, best) = setup.best_fixed(rows, &adapting(&replays).run);
         Self { name, rows, setup, replays, best_z, best }
     }
 

@@ -87,8 +87,8 @@ impl Setup {
         if self.settings.unmet() == Unmet::Lost { simulation.lose_unmet() } else { simulation }
     }
 
-    pub(crate) fn replay(&self, rows: &[Row], rule: RuleName) -> Replay {
-        let mut controller: Controller<AnyRule> = Controller::new(
+    pub(crate) fn controller(&self, rule: RuleName) -> Controller<AnyRule> {
+        let mut controller = Controller::new(
             self.settings,
             match rule {
                 RuleName::Ipa => AnyRule::Ipa(Ipa::new()),
@@ -98,6 +98,18 @@ impl Setup {
         if let RuleName::Fixed(z) = rule {
             controller.set_resilience(z);
         }
+        controller
+    }
+
+    /// The best fixed Z in hindsight and its run, searched for from the mean Z of `near`.
+    pub(crate) fn best_fixed(&self, rows: &[Row], near: &Run) -> (u32, Run) {
+        let _bar = progress::bar("finding the best fixed Z", 0);
+        let from_guess = self.settings.with_start(near.resilience().round() as u32);
+        self.simulation(rows).best_fixed(from_guess.unwrap_or(self.settings))
+    }
+
+    pub(crate) fn replay(&self, rows: &[Row], rule: RuleName) -> Replay {
+        let mut controller = self.controller(rule);
         let bar = progress::bar(format!("replaying {rule}"), rows.len() as u64);
         let (mut decisions, mut levels) = (Vec::new(), Timeline::new());
         let run = self.simulation(rows).run_with(&mut controller, |now| {
