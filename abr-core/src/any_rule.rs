@@ -1,29 +1,100 @@
 use sample_path::Real;
 
-use crate::path::Areas;
+use crate::adaptive::Levels;
+use crate::ledger::Ledger;
+use crate::path::{Areas, Record, Step, Tally};
 use crate::rule::Sealed;
 use crate::window::Frame;
-use crate::{Decision, Fixed, Ipa, Rule};
+use crate::{Adaptive, Decision, Estimate, Fixed, Ipa, Reason, Rule, Settings};
 
 /// A rule chosen at run time. It carries the code and the state of all of them.
+///
+/// It decides as the rule inside it does. Only a bare [`Observer`](crate::Observer), which cannot
+/// see the rule, differs: its first window is always as long as the letter's.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum AnyRule<F = f32> {
+    /// The default rule.
+    Adaptive(Adaptive<F>),
     /// The letter's rule.
     Ipa(Ipa<F>),
     /// A given resilience.
     Fixed,
 }
 
+impl<F: Real> AnyRule<F> {
+    /// [`Adaptive::what_if`]; the other rules have no answer.
+    pub fn what_if(&self, resilience: u32) -> Option<Estimate> {
+        match self {
+            Self::Adaptive(rule) => rule.what_if(resilience),
+            Self::Ipa(_) | Self::Fixed => None,
+        }
+    }
+}
+
+impl<F: Real> Default for AnyRule<F> {
+    fn default() -> Self {
+        Self::Adaptive(Adaptive::DEFAULT)
+    }
+}
+
 impl<F: Real> Rule for AnyRule<F> {}
 
 impl<F: Real> Sealed for AnyRule<F> {
-    type Record = Areas;
+    type Record = AnyRecord;
 
-    fn choose(&mut self, frame: &Frame, areas: &Areas) -> Decision {
+    fn choose(&mut self, frame: &Frame, record: &AnyRecord) -> Decision {
         match self {
-            Self::Ipa(rule) => rule.choose(frame, areas),
-            Self::Fixed => Fixed.choose(frame, areas),
+            Self::Adaptive(rule) => rule.choose(frame, &record.levels),
+            Self::Ipa(rule) => rule.choose(frame, &record.areas),
+            Self::Fixed => Fixed.choose(frame, &record.areas),
         }
+    }
+
+    #[inline]
+    fn claim(&self, record: &mut AnyRecord) {
+        record.adaptive = Some(matches!(self, Self::Adaptive(_)));
+    }
+}
+
+/// Every rule's record. All are filled until it is known which is needed.
+#[derive(Clone, Debug)]
+pub struct AnyRecord {
+    adaptive: Option<bool>,
+    areas: Areas,
+    levels: Levels,
+}
+
+impl Record for AnyRecord {
+    const EMPTY: Self = Self { adaptive: None, areas: Areas::EMPTY, levels: Levels::EMPTY };
+
+    #[inline]
+    fn add(&mut self, step: &Step) {
+        if self.adaptive != Some(true) {
+            self.areas.add(step);
+        }
+        if self.adaptive != Some(false) {
+            self.levels.add(step);
+        }
+    }
+
+    #[inline]
+    fn is_full(&self, tally: &Tally, settings: &Settings) -> bool {
+        if self.adaptive == Some(true) {
+            self.levels.is_full(tally, settings)
+        } else {
+            self.areas.is_full(tally, settings)
+        }
+    }
+
+    fn take(&mut self, ledger: &Ledger) -> Self {
+        Self { areas: self.areas.take(ledger), levels: self.levels.take(ledger), ..*self }
+    }
+
+    fn follow(&mut self, decision: &Decision, tally: &Tally) {
+        if !matches!(decision.reason, Reason::NotDue | Reason::NoTimePassed) {
+            self.adaptive = Some(decision.plan.is_some());
+        }
+        self.levels.follow(decision, tally);
     }
 }

@@ -3,7 +3,7 @@ use core::fmt;
 use heapless::Deque;
 use sample_path::Tick;
 
-use crate::{Controller, Decision, Event, EventError, Ipa, Kind, Rule, Settings};
+use crate::{Adaptive, Controller, Decision, Event, EventError, Kind, Rule, Settings};
 
 /// A [`Controller`] that also holds up to `SLOTS` items, first in, first out.
 ///
@@ -24,7 +24,7 @@ use crate::{Controller, Decision, Event, EventError, Ipa, Kind, Rule, Settings};
 /// # Ok::<(), Box<dyn core::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Buffer<T, const SLOTS: usize, R: Rule = Ipa> {
+pub struct Buffer<T, const SLOTS: usize, R: Rule = Adaptive> {
     controller: Controller<R>,
     items: Deque<T, SLOTS>,
 }

@@ -1,4 +1,4 @@
-use crate::{Decision, Event, EventError, Ipa, Observer, Outcome, Report, Rule, Settings};
+use crate::{Adaptive, Decision, Event, EventError, Observer, Outcome, Report, Rule, Settings};
 
 /// Says what to serve and what to fetch, and tunes the resilience. The caller holds the items.
 ///
@@ -13,8 +13,8 @@ use crate::{Decision, Event, EventError, Ipa, Observer, Outcome, Report, Rule, S
 /// change at run time: [`set_settings`](Self::set_settings),
 /// [`set_resilience`](Self::set_resilience). To decide outside a lock, see [`Observer`].
 #[derive(Clone, Debug)]
-pub struct Controller<R: Rule = Ipa> {
-    pub(crate) observer: Observer<R>,
+pub struct Controller<R: Rule = Adaptive> {
+    observer: Observer<R>,
     rule: R,
 }
 
@@ -27,7 +27,7 @@ impl<R: Rule> Controller<R> {
     /// Records an event in constant time, and says what to serve.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
-        self.observer.observe(event)
+        self.claimed().observe(event)
     }
 
     /// Counts an event, but keeps it, and the time since the last one, from the rule.
@@ -35,6 +35,13 @@ impl<R: Rule> Controller<R> {
     /// Use it while the source is empty or unreachable. No resilience would shorten that wait.
     pub fn observe_unmeasured(&mut self, event: Event) -> Result<Outcome, EventError> {
         self.observer.observe_unmeasured(event)
+    }
+
+    /// The observer, told which rule it records for.
+    #[inline]
+    pub(crate) fn claimed(&mut self) -> &mut Observer<R> {
+        self.rule.claim(&mut self.observer.record);
+        &mut self.observer
     }
 
     /// How many fetches to start now. Report those that do start, which may be fewer.

@@ -1,6 +1,7 @@
 use core::fmt;
 
 use crate::Estimate;
+use crate::adaptive::Plan;
 
 /// Why the resilience is what it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub enum Reason {
     AtMaximum,
     /// The rule would go higher, but for the capacity.
     AtCapacity,
+    /// The source is too slow for the goal, and more resilience would not help.
+    Saturated,
 }
 
 impl fmt::Display for Reason {
@@ -33,6 +36,7 @@ impl fmt::Display for Reason {
             Self::AtMinimum => "held up by the minimum",
             Self::AtMaximum => "held down by the maximum",
             Self::AtCapacity => "held down by the capacity",
+            Self::Saturated => "the source is saturated",
         })
     }
 }
@@ -48,6 +52,7 @@ pub struct Decision {
     pub reason: Reason,
     /// The averages of the window behind it, if there was one in which time passed.
     pub estimate: Option<Estimate>,
+    pub(crate) plan: Option<Plan>,
 }
 
 /// The state of a buffer at its latest event.

@@ -25,20 +25,27 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    pub(crate) fn new<F: Real>(weight: F, stock: F, waiting: F, slope: F, hit_rate: F) -> Self {
+        Self {
+            stock: stock.narrow(),
+            waiting: waiting.narrow(),
+            cost: (weight * waiting + (F::one() - weight) * stock).narrow(),
+            slope: slope.narrow(),
+            hit_rate: hit_rate.narrow(),
+            overflowed: false,
+        }
+    }
+
     /// The estimate for a stretch, unless no time passed in it.
     pub(crate) fn of<F: Real>(tally: &Tally, areas: &Areas, goal: Goal) -> Option<Self> {
         let total = elapsed::<F>(tally)?;
         let weight = F::from_f32(goal.share());
         let [stock, waiting] = areas.0.map(|area| F::from_u64(area.sum()) / total);
         Some(Self {
-            stock: stock.narrow(),
-            waiting: waiting.narrow(),
-            cost: (weight * waiting + (F::one() - weight) * stock).narrow(),
-            slope: slope(tally, weight, total).narrow(),
-            hit_rate: hit_rate::<F>(tally).narrow(),
             overflowed: tally.time.is_saturated()
                 || tally.demands == u64::MAX
                 || areas.0.iter().any(|area| area.is_saturated()),
+            ..Self::new(weight, stock, waiting, slope(tally, weight, total), hit_rate(tally))
         })
     }
 }

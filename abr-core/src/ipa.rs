@@ -89,6 +89,6 @@ impl<F: Real> Sealed for Ipa<F> {
         };
         let (resilience, reason) = self.shift(frame, -F::from_f32(self.step) * gradient);
         let estimate = Estimate::of::<F>(&frame.tally, areas, goal);
-        Decision { resilience, reason, estimate }
+        Decision { resilience, reason, estimate, plan: None }
     }
 }

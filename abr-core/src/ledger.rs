@@ -6,7 +6,7 @@ use crate::{EventError, Kind, Outcome, Settings, Unmet};
 
 /// Stock + in flight + stale never passes [`Settings::MAX_CAPACITY`], so those sums cannot wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Ledger {
+pub struct Ledger {
     /// Waiting less stock, which are never both positive (the letter's equations 2 and 3).
     pub(crate) shortfall: i32,
     pub(crate) in_flight: u32,

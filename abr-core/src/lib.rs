@@ -44,6 +44,7 @@
 //! bounded time. Nothing allocates or panics: an impossible event is an error and changes nothing.
 #![no_std]
 
+mod adaptive;
 mod any_rule;
 mod buffer;
 mod controller;
@@ -60,6 +61,7 @@ mod settings;
 mod tuner;
 mod window;
 
+pub use adaptive::Adaptive;
 pub use any_rule::AnyRule;
 pub use buffer::{Buffer, Refused};
 pub use controller::Controller;

@@ -6,7 +6,7 @@ use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
 use crate::window::Frame;
 use crate::{
-    Decision, Event, EventError, Ipa, Kind, Outcome, Reason, Report, Rule, Settings, Window,
+    Adaptive, Decision, Event, EventError, Kind, Outcome, Reason, Report, Rule, Settings, Window,
 };
 
 /// When ticks arrive, a window ends early once it has lasted this many times as long as the last
@@ -43,7 +43,7 @@ const PATIENCE: u64 = 4;
 /// # Ok::<(), Box<dyn core::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Observer<R: Rule = Ipa> {
+pub struct Observer<R: Rule = Adaptive> {
     settings: Settings,
     clock: Clock,
     ledger: Ledger,
@@ -52,7 +52,7 @@ pub struct Observer<R: Rule = Ipa> {
     ticked: bool,
     patience_ticks: u64,
     tally: Tally,
-    record: R::Record,
+    pub(crate) record: R::Record,
 }
 
 impl<R: Rule> Observer<R> {
@@ -114,7 +114,7 @@ impl<R: Rule> Observer<R> {
     /// Whether a window has finished: it is full, or ticks show that demand has dried up.
     #[inline]
     pub fn update_due(&self) -> bool {
-        self.tally.demands >= self.settings.window().into()
+        self.record.is_full(&self.tally, &self.settings)
             || (self.ticked && self.tally.time.total_ticks() >= self.patience_ticks)
     }
 
@@ -130,11 +130,12 @@ impl<R: Rule> Observer<R> {
         }
         self.ticked = false;
         let frame = Frame { settings: self.settings, resilience: self.resilience, tally };
-        Some(Window { frame, record: replace(&mut self.record, R::Record::EMPTY) })
+        Some(Window { frame, record: self.record.take(&self.ledger) })
     }
 
     /// Puts a decision in force, within the bounds that hold now.
     pub fn apply(&mut self, decision: &Decision) {
+        self.record.follow(decision, &self.tally);
         // A decision to change nothing must not undo what the caller has set meanwhile.
         if !matches!(decision.reason, Reason::Given | Reason::NotDue | Reason::NoTimePassed) {
             self.resilience = self.settings.bound(decision.resilience);
@@ -144,7 +145,7 @@ impl<R: Rule> Observer<R> {
 
     /// The decision for an update that is not due.
     pub(crate) const fn held(&self) -> Decision {
-        Decision { resilience: self.resilience, reason: Reason::NotDue, estimate: None }
+        Decision { resilience: self.resilience, reason: Reason::NotDue, estimate: None, plan: None }
     }
 
     /// The resilience Z in force.

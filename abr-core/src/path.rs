@@ -1,11 +1,12 @@
 //! What every rule knows of the sample path, in exact integers.
 
 use core::hint::select_unpredictable;
+use core::mem::replace;
 
 use sample_path::{Integral, Occupancy};
 
 use crate::ledger::Ledger;
-use crate::{Event, Kind, Outcome};
+use crate::{Decision, Event, Kind, Outcome, Settings};
 
 /// The state with stock; its periods are the letter's η.
 pub(crate) const STOCKED: usize = 0;
@@ -28,11 +29,17 @@ impl Step {
     pub(crate) const fn state(&self) -> usize {
         self.before.shortfall.signum().wrapping_add(1) as usize
     }
+
+    /// The units that the event asks for.
+    #[inline]
+    pub(crate) fn demanded(&self) -> u32 {
+        select_unpredictable(self.event.kind == Kind::Demand, self.event.count, 0)
+    }
 }
 
 /// Time in each state, and how the demands fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tally {
+pub struct Tally {
     pub(crate) time: Occupancy<3>,
     pub(crate) demands: u64,
     pub(crate) misses: u64,
@@ -43,9 +50,8 @@ impl Tally {
 
     #[inline]
     pub(crate) fn add(&mut self, step: &Step) {
-        let demanded = select_unpredictable(step.event.kind == Kind::Demand, step.event.count, 0);
         self.time.add(step.state(), step.ticks);
-        self.demands = self.demands.saturating_add(demanded.into());
+        self.demands = self.demands.saturating_add(step.demanded().into());
         self.misses = self.misses.saturating_add(step.outcome.missed.into());
     }
 }
@@ -61,6 +67,22 @@ pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
 
     /// Takes constant time, with no division and no floating point.
     fn add(&mut self, step: &Step);
+
+    /// Whether the window has all the demands that it needs.
+    #[inline]
+    fn is_full(&self, tally: &Tally, settings: &Settings) -> bool {
+        tally.demands >= settings.window().into()
+    }
+
+    /// Returns the finished record and begins the next.
+    #[inline]
+    fn take(&mut self, _ledger: &Ledger) -> Self {
+        replace(self, Self::EMPTY)
+    }
+
+    /// Takes up what a decision asks of the window that `tally` describes.
+    #[inline]
+    fn follow(&mut self, _decision: &Decision, _tally: &Tally) {}
 }
 
 impl Record for Areas {

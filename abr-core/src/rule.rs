@@ -7,6 +7,10 @@ pub trait Sealed {
     type Record: Record;
 
     fn choose(&mut self, frame: &Frame, record: &Self::Record) -> Decision;
+
+    /// Tells a record that serves several rules which one it is for.
+    #[inline]
+    fn claim(&self, _record: &mut Self::Record) {}
 }
 
 /// A way of choosing the resilience. A program pays only for the rules that it names.

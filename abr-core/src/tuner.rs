@@ -1,4 +1,4 @@
-use crate::{Controller, Decision, Event, EventError, Ipa, Report, Rule, Settings};
+use crate::{Adaptive, Controller, Decision, Event, EventError, Report, Rule, Settings};
 
 /// Advises a resilience for a buffer that someone else runs.
 ///
@@ -7,7 +7,7 @@ use crate::{Controller, Decision, Event, EventError, Ipa, Report, Rule, Settings
 /// plus whatever is waiting. If the owner keeps another depth, say so with
 /// [`set_resilience`](Self::set_resilience) after each update.
 #[derive(Clone, Debug)]
-pub struct Tuner<R: Rule = Ipa>(Controller<R>);
+pub struct Tuner<R: Rule = Adaptive>(Controller<R>);
 
 impl<R: Rule> Tuner<R> {
     /// Watches a buffer that starts empty. Report any starting stock as a delivery.
@@ -17,7 +17,7 @@ impl<R: Rule> Tuner<R> {
 
     /// Records an event. Those that concern only fetches in flight just let time pass.
     pub fn observe(&mut self, event: Event) -> Result<(), EventError> {
-        self.0.observer.watch(event)
+        self.0.claimed().watch(event)
     }
 
     /// Whether [`update`](Self::update) has a finished window to decide from.

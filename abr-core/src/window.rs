@@ -20,6 +20,6 @@ pub struct Frame {
 impl Frame {
     /// Leaves the resilience as it is.
     pub(crate) const fn hold(&self, reason: Reason, estimate: Option<Estimate>) -> Decision {
-        Decision { resilience: self.resilience, reason, estimate }
+        Decision { resilience: self.resilience, reason, estimate, plan: None }
     }
 }

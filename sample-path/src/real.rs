@@ -36,6 +36,9 @@ pub trait Real: FloatCore + Debug + sealed::Sealed + 'static {
 
     /// The square root.
     fn sqrt(self) -> Self;
+
+    /// The natural logarithm.
+    fn ln(self) -> Self;
 }
 
 macro_rules! real {
@@ -68,6 +71,11 @@ macro_rules! real {
             #[inline]
             fn sqrt(self) -> Self {
                 libm::Libm::<Self>::sqrt(self)
+            }
+
+            #[inline]
+            fn ln(self) -> Self {
+                libm::Libm::<Self>::log(self)
             }
         }
     };

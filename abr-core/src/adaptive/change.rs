@@ -1,0 +1,48 @@
+//! Tells a change of load from chance, with Crosier's two-sided cumulative sum.
+
+use sample_path::Real;
+
+use super::memory::{Spread, kept};
+use super::real;
+
+/// An excursion must be this many times the largest that came to nothing.
+const OVER_RECORD: f32 = 2.0;
+
+/// That record is forgotten over this many demands.
+const RECORD_HORIZON: f32 = 65_536.0;
+
+/// No figure is taken to be steadier than this share of its mean.
+const LEAST_DEVIATION: f32 = 0.003;
+
+/// The sum of recent deviations from the memory, in standard deviations × demands.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Change<F> {
+    sum: F,
+    peak: F,
+    record: F,
+}
+
+impl<F: Real> Change<F> {
+    pub(super) const NONE: Self = Self { sum: F::ZERO, peak: F::ZERO, record: F::ZERO };
+
+    /// Adds a window's figure, less the slack. False if that ends the excursion under way.
+    pub(super) fn add(&mut self, figure: F, usual: Spread<F>, events: F, slack: F) -> bool {
+        let least = usual.mean * real(LEAST_DEVIATION) + F::epsilon();
+        let sum = self.sum + events * (figure - usual.mean) / usual.variance.sqrt().max(least);
+        let sum = (sum.abs() - events * slack).max(F::ZERO) * sum.signum();
+        let goes_on = sum * self.sum > F::ZERO;
+        if !goes_on {
+            self.record = self.record.max(self.peak);
+            self.peak = F::ZERO;
+        }
+        self.sum = sum;
+        self.peak = self.peak.max(sum.abs());
+        self.record = self.record * kept(events, real(RECORD_HORIZON));
+        goes_on
+    }
+
+    /// How far the evidence has come: the load has changed when this passes 1.
+    pub(super) fn evidence(&self, patience: F) -> F {
+        self.sum.abs() / patience.max(self.record * real(OVER_RECORD))
+    }
+}

@@ -1,0 +1,130 @@
+//! The rule for demand that depends on Z: blocking workers, and demands that are lost.
+//!
+//! The level is then cut off near Z, so one path says little about any other Z. Instead, misses
+//! push Z up and hits let it down, until they balance at the goal.
+
+use sample_path::Real;
+
+use super::ceiling::{Ceiling, Trial};
+use super::grid::Grid;
+use super::levels::Plan;
+use super::memory::kept;
+use super::real;
+use super::sample::Sample;
+use crate::path::STARVED;
+use crate::{Goal, Unmet};
+
+/// The demand events in a window.
+const WINDOW: u32 = 64;
+
+/// The aim is up to this share under the misses allowed, so that noise does not break the goal.
+const HEADROOM: f32 = 0.125;
+
+/// Z grows by a factor of e for this many misses too many: few at first, and more once settled.
+const FIRST_INERTIA: f32 = 16.0;
+const LAST_INERTIA: f32 = 200.0;
+
+/// Stock that stays untouched while this many misses were allowed is given up.
+const UNTOUCHED_FOR: f32 = 32.0;
+
+/// The mean time between demands is taken over this many of them.
+const GAP_HORIZON: f32 = 4096.0;
+
+#[derive(Clone, Debug)]
+pub(super) struct Feedback<F> {
+    /// Z as a real number.
+    depth: F,
+    /// The last whole Z that came of it. Any other in force was set by the caller.
+    advised: Option<u32>,
+    ceiling: Ceiling<F>,
+    /// The misses allowed since the start.
+    allowed: F,
+    recent_ticks: F,
+    recent_events: F,
+    /// The highest level of a stretch, and the misses allowed in it.
+    stretch: (u32, F),
+}
+
+impl<F: Real> Feedback<F> {
+    pub(super) const EMPTY: Self = Self {
+        depth: F::ZERO,
+        advised: None,
+        ceiling: Ceiling::NONE,
+        allowed: F::ZERO,
+        recent_ticks: F::ZERO,
+        recent_events: F::ZERO,
+        stretch: (0, F::ZERO),
+    };
+
+    pub(super) const fn is_saturated(&self) -> bool {
+        self.ceiling.is_saturated()
+    }
+
+    /// The resilience, before any bounds, and the plan for the next window.
+    pub(super) fn choose(&mut self, sample: &Sample<F>) -> (u32, Plan) {
+        let (settings, levels) = (&sample.frame.settings, sample.levels);
+        if self.advised != Some(sample.frame.resilience) {
+            self.depth = F::from_u32(sample.frame.resilience);
+            self.ceiling = Ceiling::NONE;
+        }
+        if levels.demand_events > 0 {
+            self.step(sample);
+        }
+        let resilience = (self.depth + real(0.5)).saturating_u32();
+        let settled = settings.bound(resilience);
+        if settled != resilience {
+            self.depth = F::from_u32(settled);
+        }
+        self.advised = Some(settled);
+        let grid = Grid::spanning(0, settled.max(levels.peak));
+        (resilience, Plan { grid, settled, length: WINDOW, alarm: u32::MAX })
+    }
+
+    fn step(&mut self, sample: &Sample<F>) {
+        let (one, events, frame) = (F::one(), sample.events, sample.frame);
+        let size = sample.units / events;
+        let goal = F::from_f32(sample.goal().share());
+        let aim = (one - goal) * (one - goal * real(HEADROOM));
+        let keep = kept(events, real(GAP_HORIZON));
+        self.recent_ticks = self.recent_ticks * keep + sample.ticks;
+        self.recent_events = self.recent_events * keep + events;
+
+        // Both are counted in demands, a stall as the demands that would fit in its time.
+        let missed_units = F::from_u64(frame.tally.misses);
+        let (missed, chances) = match sample.goal() {
+            Goal::Weight(_) => {
+                let chances = sample.ticks * self.recent_events / self.recent_ticks;
+                (sample.share_of(STARVED) * chances, chances.min(events * real(4.0)))
+            }
+            Goal::HitRate(_) => {
+                // Taking the last unit counts as a miss, or Z would keep trying one too few.
+                let emptied = sample.levels.peak >= frame.resilience;
+                ((missed_units / size).max(if emptied { one } else { F::ZERO }), events)
+            }
+        };
+        let allowed = aim * chances;
+        self.allowed = self.allowed + allowed;
+        let inertia = (self.allowed + real(FIRST_INERTIA)).min(real(LAST_INERTIA));
+        // A deep buffer answers slowly, so no miss adds more than half a demand.
+        let gain = ((self.depth + size) / inertia).min(size * real(0.5));
+        self.depth = (self.depth + gain * (missed - allowed)).max(self.depth * real(0.5));
+
+        self.stretch = (self.stretch.0.max(sample.levels.peak), self.stretch.1 + allowed);
+        if self.stretch.1 > real(UNTOUCHED_FOR) && !self.ceiling.is_testing() {
+            self.depth = self.depth.min(F::from_u32(self.stretch.0) * real(1.125) + size);
+            self.stretch = (0, F::ZERO);
+        }
+
+        let lost = if frame.settings.unmet() == Unmet::Lost { missed_units } else { F::ZERO };
+        let trial = Trial {
+            events,
+            ticks: sample.ticks,
+            idle_ticks: sample.ticks * sample.idle_share(),
+            served: sample.units - lost,
+            missed,
+            chances,
+        };
+        let maximum = F::from_u32(frame.settings.maximum());
+        self.depth = self.ceiling.limit(self.depth, &trial, aim, size, maximum);
+    }
+}

@@ -1,0 +1,113 @@
+//! The bins that levels are counted in.
+
+use sample_path::Real;
+
+pub(super) const BINS: usize = 32;
+
+/// Where each bin starts, in steps: one step wide up to 8, then four bins to an octave.
+const EDGES: [u16; BINS + 1] = [
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 112, 128,
+    160, 192, 224, 256, 320, 384, 448, 512,
+];
+
+/// The octave of each run of 8 steps. A Cortex-M0 cannot count leading zeros.
+const OCTAVES: [u8; 64] = {
+    let mut octaves = [0; 64];
+    let mut run = 1;
+    while run < octaves.len() {
+        octaves[run] = run.ilog2() as u8 + 1;
+        run += 1;
+    }
+    octaves
+};
+
+/// A new grid puts its highest level within this many steps, which leaves room to grow.
+const FITTED_STEPS: u32 = 256;
+
+/// Bins that start at `base` and widen upwards, in steps of 2^`shift` units.
+///
+/// Levels outside it count in the first or the last bin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(super) struct Grid {
+    pub(super) base: u32,
+    shift: u32,
+}
+
+impl Grid {
+    pub(super) const FINEST: Self = Self { base: 0, shift: 0 };
+
+    /// The finest grid from `base` that holds `high`.
+    pub(super) fn spanning(base: u32, high: u32) -> Self {
+        let excess = high.saturating_sub(base).saturating_sub(1) / FITTED_STEPS;
+        Self { base, shift: u32::BITS.wrapping_sub(excess.leading_zeros()) }
+    }
+
+    /// A grid for levels from `low` to `high`. Moving blurs what was counted, so this one stays
+    /// unless it loses those levels or is much too coarse for them.
+    pub(super) fn fitted(self, low: u32, high: u32) -> Self {
+        let spread = high.saturating_sub(low);
+        let base = low.saturating_sub(spread / 2).saturating_sub(4);
+        let fresh = Self::spanning(if base < spread / 4 { 0 } else { base }, high);
+        let loses = (self.base > 0 && self.bin(low) < 2) || self.bin(high) == BINS - 1;
+        let coarse = fresh.base.saturating_sub(self.base) > spread / 2
+            || self.shift.saturating_sub(fresh.shift) > 1;
+        if loses || coarse { fresh } else { self }
+    }
+
+    #[inline]
+    pub(super) fn bin(self, level: u32) -> usize {
+        let steps = level.saturating_sub(self.base).wrapping_shr(self.shift).min(511);
+        let octave = OCTAVES.get(steps as usize / 8).map_or(0, |octave| u32::from(*octave));
+        steps.wrapping_shr(octave).wrapping_add(octave.wrapping_mul(4)) as usize % BINS
+    }
+
+    /// How far above the base a bin starts. Reals are kept relative to the base, for precision.
+    #[inline]
+    pub(super) fn edge<F: Real>(self, bin: usize) -> F {
+        let steps = EDGES.get(bin).copied().unwrap_or(u16::MAX);
+        F::from_f32(steps.into()) * F::from_u32(1u32.wrapping_shl(self.shift))
+    }
+
+    /// How far above the base a level lies; negative if below.
+    pub(super) fn offset<F: Real>(self, level: u32) -> F {
+        let distance = F::from_u32(level.abs_diff(self.base));
+        if level < self.base { -distance } else { distance }
+    }
+
+    /// The whole level at an offset.
+    pub(super) fn level<F: Real>(self, offset: F) -> u32 {
+        self.base.saturating_add(offset.saturating_u32())
+    }
+
+    /// The bin that holds an offset, and how far through it that lies, from 0 to 1.
+    pub(super) fn locate<F: Real>(self, offset: F) -> (usize, F) {
+        let bin = self.bin(self.level(offset));
+        let [from, to] = [self.edge::<F>(bin), self.edge(bin.wrapping_add(1))];
+        (bin, ((offset - from) / (to - from)).max(F::ZERO).min(F::one()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_level_lies_between_the_edges_of_its_bin() {
+        for grid in [Grid::FINEST, Grid::spanning(1000, 2000)] {
+            for offset in 0..grid.edge::<f32>(BINS) as u32 {
+                let bin = grid.bin(grid.base + offset);
+                assert!((grid.edge(bin)..grid.edge(bin + 1)).contains(&(offset as f32)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_fitted_grid_holds_any_range_and_then_stays() {
+        for (low, high) in [(0, 0), (0, 448), (190, 240), (1 << 30, 1 << 31), (0, u32::MAX)] {
+            let grid = Grid::FINEST.fitted(low, high);
+            assert!(grid.base <= low && grid.bin(high) < BINS - 1, "{grid:?}");
+            assert_eq!(grid.fitted(low, high), grid);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What `observe` records for the adaptive rule.
+
+use core::hint::select_unpredictable;
+use core::mem::replace;
+
+use super::grid::{BINS, Grid};
+use crate::ledger::Ledger;
+use crate::path::{Record, Step, Tally};
+use crate::{Decision, Kind, Settings};
+
+/// A bin holds its ticks in this many low bits and its demands above them, so one add does both.
+pub(super) const TICK_BITS: u32 = 52;
+
+/// When an update comes very late, demands past this many are left out of the bins.
+const MOST_BINNED: u32 = (1 << (u64::BITS - TICK_BITS)) - 1;
+
+/// The fewest demand events in a window.
+pub(super) const SHORTEST_WINDOW: u32 = 8;
+
+/// How to record the next window. A [`Decision`] carries it to the observer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct Plan {
+    pub(super) grid: Grid,
+    /// The part of the resilience that has taken effect.
+    pub(super) settled: u32,
+    /// How many demand events fill the window.
+    pub(super) length: u32,
+    /// A level above this ends the window early.
+    pub(super) alarm: u32,
+}
+
+/// The time spent, and the demands that arrived, at each level.
+///
+/// The level is settled resilience − stock + waiting: the demands not yet replaced, without the
+/// extra fetches that a change of resilience causes.
+#[derive(Clone, Debug)]
+pub struct Levels {
+    pub(super) bins: [u64; BINS],
+    /// The grid of `bins`. A plan that comes after they have begun to fill waits for the next.
+    pub(super) grid: Grid,
+    pub(super) plan: Plan,
+    pub(super) demand_events: u32,
+    pub(super) peak: u32,
+    /// Waiting less stock when the window was handed over.
+    pub(super) shortfall: i32,
+}
+
+impl Levels {
+    #[inline]
+    fn visit(&mut self, shortfall: i32) -> u32 {
+        let level = self.plan.settled.saturating_add_signed(shortfall);
+        // Whatever is in stock has taken effect.
+        self.plan.settled = level.wrapping_sub(shortfall as u32);
+        self.peak = self.peak.max(level);
+        level
+    }
+
+    /// The level when the window was handed over.
+    pub(super) const fn last(&self) -> u32 {
+        self.plan.settled.saturating_add_signed(self.shortfall)
+    }
+}
+
+impl Record for Levels {
+    const EMPTY: Self = Self {
+        bins: [0; BINS],
+        grid: Grid::FINEST,
+        plan: Plan { grid: Grid::FINEST, settled: 0, length: SHORTEST_WINDOW, alarm: u32::MAX },
+        demand_events: 0,
+        peak: 0,
+        shortfall: 0,
+    };
+
+    #[inline]
+    fn add(&mut self, step: &Step) {
+        let level = self.visit(step.before.shortfall);
+        let demand = u32::from(step.demanded() > 0);
+        let binned = select_unpredictable(self.demand_events < MOST_BINNED, demand, 0);
+        self.demand_events = self.demand_events.saturating_add(demand);
+        if let Some(bin) = self.bins.get_mut(self.grid.bin(level)) {
+            *bin = bin.wrapping_add(step.ticks).wrapping_add(u64::from(binned) << TICK_BITS);
+        }
+        if step.event.kind == Kind::Discarded {
+            // Stock that was thrown away is not demand. Refilling it is like raising Z again.
+            self.plan.settled = self.plan.settled.saturating_sub(step.event.count);
+        }
+    }
+
+    #[inline]
+    fn is_full(&self, tally: &Tally, _: &Settings) -> bool {
+        let length = if self.peak > self.plan.alarm { SHORTEST_WINDOW } else { self.plan.length };
+        // Demands that share one timestamp are kept until there is time to weigh them by.
+        self.demand_events >= length && tally.time.total_ticks() > 0
+    }
+
+    #[inline]
+    fn take(&mut self, ledger: &Ledger) -> Self {
+        self.visit(ledger.shortfall);
+        self.shortfall = ledger.shortfall;
+        replace(self, Self { grid: self.plan.grid, plan: self.plan, ..Self::EMPTY })
+    }
+
+    #[inline]
+    fn follow(&mut self, decision: &Decision, tally: &Tally) {
+        if let Some(plan) = decision.plan {
+            self.plan = plan;
+            if tally.demands == 0 && tally.time.total_ticks() == 0 {
+                self.grid = plan.grid;
+            }
+        }
+    }
+}

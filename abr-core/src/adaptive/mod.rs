@@ -1,0 +1,121 @@
+//! The adaptive rule. `docs/prefetch.md` explains it on one page.
+
+mod ceiling;
+mod change;
+mod feedback;
+mod grid;
+mod levels;
+mod memory;
+mod quantile;
+mod sample;
+mod source;
+mod tails;
+
+use sample_path::Real;
+
+use self::feedback::Feedback;
+pub(crate) use self::levels::{Levels, Plan};
+use self::quantile::Quantile;
+use self::sample::Sample;
+use crate::rule::Sealed;
+use crate::window::Frame;
+use crate::{Decision, Estimate, Reason, Rule, Settings, Unmet};
+
+/// The default rule. It needs a goal and a capacity, and nothing else.
+///
+/// Where unmet demands wait, it keeps a histogram of the demands not yet replaced and goes
+/// straight to the quantile that meets the goal. The histogram remembers more while the load is
+/// steady, and starts afresh when the load has changed. Where workers block or demands are lost,
+/// it steers by the misses instead, and stops at a source that is [saturated](Reason::Saturated).
+///
+/// It chooses its own windows, counted in demand events, so neither the unit of time nor that of
+/// the counts matters. A window of 2⁵² ticks or more (52 days at 1 GHz) is skipped.
+///
+/// ```
+/// use abr_core::{Adaptive, Controller, Event, Goal, Settings, Tick};
+///
+/// let mut controller = Controller::new(Settings::new(Goal::Weight(0.9), 64)?, Adaptive::new());
+/// // Five demands every 100 ticks, and every fetch takes 20.
+/// for start in (0..100_000).step_by(100) {
+///     controller.observe(Event::demand(Tick(start), 5))?;
+///     let fetches = controller.wanted();
+///     controller.observe(Event::started(Tick(start), fetches))?;
+///     controller.observe(Event::delivered(Tick(start + 20), fetches))?;
+///     controller.update();
+/// }
+/// assert_eq!(controller.resilience(), 5);
+///
+/// // With 3, two demands would wait for a fifth of the time.
+/// let leaner = controller.rule().what_if(3).unwrap();
+/// assert!((leaner.waiting - 0.4).abs() < 0.01);
+/// # Ok::<(), Box<dyn core::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Adaptive<F = f32> {
+    quantile: Quantile<F>,
+    feedback: Feedback<F>,
+    /// Those of the latest window.
+    settings: Option<Settings>,
+}
+
+impl Adaptive {
+    /// A rule that has seen nothing yet, in `f32`.
+    pub const fn new() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl<F: Real> Adaptive<F> {
+    /// A rule that has seen nothing yet, in either precision, as in `Adaptive::<f64>::DEFAULT`.
+    pub const DEFAULT: Self =
+        Self { quantile: Quantile::EMPTY, feedback: Feedback::EMPTY, settings: None };
+
+    /// The averages that a fixed `resilience` would have given since the load last changed.
+    ///
+    /// There is no answer before the first decision, nor where the path depends on the
+    /// resilience: workers block, demands are lost, or the capacity binds.
+    pub fn what_if(&self, resilience: u32) -> Option<Estimate> {
+        let settings = self.settings.filter(|settings| settings.unmet() == Unmet::Waits)?;
+        self.quantile.what_if(resilience, &settings)
+    }
+}
+
+impl<F: Real> Default for Adaptive<F> {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl<F: Real> Rule for Adaptive<F> {}
+
+impl<F: Real> Sealed for Adaptive<F> {
+    type Record = Levels;
+
+    fn choose(&mut self, frame: &Frame, levels: &Levels) -> Decision {
+        let Some(sample) = Sample::<F>::new(frame, levels) else {
+            return frame.hold(Reason::NoTimePassed, None);
+        };
+        let settings = frame.settings;
+        self.settings = Some(settings);
+        let waits = settings.unmet() == Unmet::Waits;
+        let (wish, plan) =
+            if waits { self.quantile.choose(&sample) } else { self.feedback.choose(&sample) };
+        let resilience = settings.bound(wish);
+        let reason = if !waits && self.feedback.is_saturated() {
+            Reason::Saturated
+        } else if wish > resilience {
+            settings.ceiling()
+        } else if wish < resilience {
+            Reason::AtMinimum
+        } else {
+            Reason::Tuned
+        };
+        Decision { resilience, reason, estimate: Some(sample.estimate()), plan: Some(plan) }
+    }
+}
+
+/// A constant in the rule's precision.
+#[inline]
+fn real<F: Real>(constant: f32) -> F {
+    F::from_f32(constant)
+}

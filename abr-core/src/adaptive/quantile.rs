@@ -1,0 +1,216 @@
+//! The rule for demand that does not depend on Z: go to the quantile of the level.
+
+use sample_path::Real;
+
+use super::change::Change;
+use super::grid::Grid;
+use super::levels::{Plan, SHORTEST_WINDOW};
+use super::memory::{Memory, Signs};
+use super::real;
+use super::sample::Sample;
+use super::tails::Tails;
+use crate::{Estimate, Goal, Settings};
+
+/// A window holds this part of the memory's age, up to this many demand events.
+const WINDOW_SHARE: f32 = 1.0 / 16.0;
+const LONGEST_WINDOW: u32 = 256;
+
+/// A memory of fewer demands knows too little to see a change, or to lower a given start.
+const INFANCY: f32 = 128.0;
+
+/// The excursion's horizon as a multiple of its age: short, as it begins with a transient.
+const EXCURSION_REACH: f32 = 0.5;
+
+/// The weight of the excursion against the regime's, when the evidence is all but complete.
+const EXCURSION_WEIGHT: f32 = 0.35;
+
+/// An exponential tail is fitted to this share of the mass.
+const FITTED_SHARE: f32 = 0.2;
+
+/// The margin for a young memory is this many demands over those expected in the tail.
+const MARGIN_DEMANDS: f32 = 5.0;
+const WIDEST_MARGIN: f32 = 0.5;
+
+#[derive(Clone, Debug)]
+pub(super) struct Quantile<F> {
+    grid: Grid,
+    regime: Memory<F>,
+    /// The stretch since the level last agreed with the regime.
+    excursion: Memory<F>,
+    change: Change<F>,
+    /// The windows since the last demand.
+    pause: Tails<F>,
+    /// The mean units in a demand.
+    size: F,
+    /// The part of a unit that the settled resilience is owed.
+    unsettled: F,
+    shortfall: i32,
+    /// Demand events since the start.
+    events: u32,
+}
+
+impl<F: Real> Quantile<F> {
+    pub(super) const EMPTY: Self = Self {
+        grid: Grid::FINEST,
+        regime: Memory::EMPTY,
+        excursion: Memory::EMPTY,
+        change: Change::NONE,
+        pause: Tails::EMPTY,
+        size: F::ZERO,
+        unsettled: F::ZERO,
+        shortfall: 0,
+        events: 0,
+    };
+
+    /// The resilience, before any bounds, and the plan for the next window.
+    pub(super) fn choose(&mut self, sample: &Sample<F>) -> (u32, Plan) {
+        let (grid, levels, goal) = (sample.grid(), sample.levels, sample.goal());
+        self.move_to(grid);
+        let settled = self.settle(sample);
+        let patience = self.learn(sample);
+        if self.events == 0 {
+            return (sample.frame.resilience, Plan { settled, ..levels.plan });
+        }
+
+        // Lean towards an excursion as the evidence for it grows.
+        let evidence = self.change.evidence(patience).min(F::one());
+        let mut expected = *self.regime.seen.judged_by(goal);
+        let excursion = self.excursion.seen.judged_by(goal);
+        let lean = evidence * evidence * real(EXCURSION_WEIGHT) * expected.total();
+        expected.blend(F::one(), excursion, lean / excursion.total());
+        if levels.demand_events == 0 && matches!(goal, Goal::Weight(_)) {
+            expected.blend(F::one(), &self.pause, F::one());
+        }
+
+        let mut resilience = grid.level(self.quantile(&expected, goal, patience));
+        if F::from_u32(self.events) < real(INFANCY) {
+            resilience = resilience.max(sample.frame.settings.start());
+        }
+        let low = grid.level(expected.offset_with(grid, real(0.9))).min(levels.last());
+        let high = grid.level(expected.offset_with(grid, real(0.002))).max(resilience);
+        let high = high.max(levels.peak);
+        let age = if levels.demand_events == 0 { F::ZERO } else { self.regime.age };
+        let length = (age * real(WINDOW_SHARE)).saturating_u32().min(LONGEST_WINDOW);
+        let plan = Plan {
+            grid: grid.fitted(low, high),
+            settled,
+            length: length.max(SHORTEST_WINDOW),
+            alarm: high.saturating_add(high.saturating_sub(low) / 4),
+        };
+        (resilience, plan)
+    }
+
+    fn move_to(&mut self, grid: Grid) {
+        if grid != self.grid {
+            let (regime, excursion) = (&mut self.regime.seen, &mut self.excursion.seen);
+            let histograms = &mut [
+                &mut regime.time,
+                &mut regime.demands,
+                &mut excursion.time,
+                &mut excursion.demands,
+                &mut self.pause,
+            ];
+            Tails::regrid(histograms, self.grid, grid);
+            self.grid = grid;
+        }
+    }
+
+    /// How much of the resilience has taken effect by the end of the window.
+    fn settle(&mut self, sample: &Sample<F>) -> u32 {
+        let (levels, resilience) = (sample.levels, sample.frame.resilience);
+        let difference =
+            |a: u32, b: u32| F::from_u32(a.abs_diff(b)) * real(if a < b { -1. } else { 1. });
+        let biased = |shortfall: i32| (shortfall as u32) ^ (1 << 31);
+        let gained = difference(biased(self.shortfall), biased(levels.shortfall));
+        self.shortfall = levels.shortfall;
+
+        let gap = difference(resilience, levels.plan.settled);
+        let delivered = (sample.units + gained).max(F::ZERO);
+        let owed = self.unsettled + self.regime.source().settling(sample, gap, delivered);
+        let whole = (owed.abs() + real(0.5)).saturating_u32();
+        let settled = if owed < F::ZERO {
+            levels.plan.settled.saturating_sub(whole)
+        } else {
+            levels.plan.settled.saturating_add(whole)
+        };
+        self.unsettled = owed - F::from_u32(whole) * owed.signum();
+        settled
+    }
+
+    /// Remembers a window, starts afresh if the load has changed, and returns the patience.
+    fn learn(&mut self, sample: &Sample<F>) -> F {
+        let source = self.regime.source();
+        if sample.levels.demand_events == 0 {
+            self.pause.blend(F::one(), &sample.seen.time, F::one());
+            return source.patience(self.mean_level());
+        }
+        self.events = self.events.saturating_add(sample.levels.demand_events);
+        let share = sample.events / (self.regime.weight + sample.events);
+        self.size = self.size + (sample.units / sample.events - self.size) * share;
+
+        let signs = Signs::of(sample, self.size);
+        let (figure, usual) = (signs.telling(source).mean, self.regime.signs.telling(source));
+        let young = self.regime.age < real(INFANCY);
+        if young || !self.change.add(figure, usual, sample.events, source.slack()) {
+            self.excursion = Memory::EMPTY;
+        }
+        let patience = source.patience(self.mean_level());
+        self.regime.add(sample, &self.pause, &signs, source.reach());
+        self.excursion.add(sample, &self.pause, &signs, real(EXCURSION_REACH));
+        self.pause = Tails::EMPTY;
+
+        if self.change.evidence(patience) > F::one() {
+            self.regime = self.excursion;
+            self.regime.age = self.regime.age * real(EXCURSION_REACH);
+            self.change = Change::NONE;
+        }
+        patience
+    }
+
+    /// The regime's mean level, in demands.
+    fn mean_level(&self) -> F {
+        let offset = self.regime.seen.time.excess_over(self.grid, F::ZERO);
+        ((F::from_u32(self.grid.base) + offset) / self.size).max(F::ZERO)
+    }
+
+    /// The offset that meets the goal, allowing for how little of the tail has been seen.
+    fn quantile(&self, expected: &Tails<F>, goal: Goal, patience: F) -> F {
+        let (grid, one) = (self.grid, F::one());
+        let beyond = one - F::from_f32(goal.share());
+        let in_tail = self.regime.age * beyond;
+        // A demand is served if the level that it finds leaves room for its own units.
+        let own = if matches!(goal, Goal::HitRate(_)) { self.size } else { F::ZERO };
+        let peak = grid.offset::<F>(self.regime.peak) - own;
+        let mut offset = expected.offset_with(grid, beyond).min(peak + real(0.5));
+
+        let fitted_share = real::<F>(FITTED_SHARE);
+        if beyond < fitted_share {
+            let from = expected.offset_with(grid, fitted_share) - real(0.5);
+            let scale = expected.excess_over(grid, from) / fitted_share;
+            let fitted = from + scale * (fitted_share / beyond).ln();
+            offset = offset + (fitted - offset) * patience / (patience + in_tail * real(1.0));
+        }
+        let margin = (real::<F>(MARGIN_DEMANDS) / in_tail).min(real(WIDEST_MARGIN));
+        offset + (offset - expected.offset_with(grid, real(0.5))) * margin + own
+    }
+
+    /// The regime's averages under another resilience, unless the capacity has shaped them.
+    pub(super) fn what_if(&self, resilience: u32, settings: &Settings) -> Option<Estimate> {
+        /// The capacity binds if the level is above it for more than this share of the time.
+        const NEGLIGIBLE: f32 = 0.001;
+
+        let (grid, seen, one) = (self.grid, &self.regime.seen, F::one());
+        let over_capacity = seen.time.share_from(grid, grid.offset::<F>(settings.capacity()) + one);
+        let binds = self.regime.peak > settings.capacity() && over_capacity > real(NEGLIGIBLE);
+        if self.events == 0 || binds || resilience > settings.capacity() {
+            return None;
+        }
+        let (at, weight) = (grid.offset::<F>(resilience), F::from_f32(settings.goal().share()));
+        let waiting = seen.time.excess_over(grid, at);
+        let stock = (waiting + at - seen.time.excess_over(grid, F::ZERO)).max(F::ZERO);
+        let stocked = one - seen.time.share_from(grid, at);
+        let slope = (one - weight) * stocked - weight * seen.time.share_from(grid, at + one);
+        let hit_rate = one - seen.demands.share_from(grid, at + one - self.size);
+        Some(Estimate::new(weight, stock, waiting, slope, hit_rate))
+    }
+}
