@@ -124,6 +124,23 @@ fn mean_costs_or_late_confirmations_hold_the_limit_99_percent_of_the_time() {
 }
 
 #[test]
+fn the_assumed_cost_leaves_no_trace_once_costs_are_measured() {
+    let [after_a_wait, at_once] = [100, 0].map(|unmeasured| {
+        let mut controller = Controller::new(Settings::new(1000, 100, 0).unwrap(), Adaptive::new());
+        for step in 0..unmeasured + 20 {
+            let at = Tick(10 * step);
+            controller.observe(Event::queued(at, Load::new(1, 50))).unwrap();
+            if step >= unmeasured {
+                controller.observe(Event::reprocess_time(at, 1, 1 + step % 2 * 4)).unwrap();
+            }
+            controller.update();
+        }
+        controller.report().decision.threshold_ticks().unwrap()
+    });
+    assert!(after_a_wait == at_once && (30..70).contains(&at_once), "{after_a_wait}, {at_once}");
+}
+
+#[test]
 fn detection_time_comes_out_of_the_limit() {
     let scenario = Scenario::steady(1);
     let run = run(&scenario, scenario.settings.with_detection(40_000).unwrap());

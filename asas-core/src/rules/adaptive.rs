@@ -67,6 +67,10 @@ impl<F: Real> Adaptive<F> {
     /// Takes in a window. Returns the costs to charge, and the work of the whole queue.
     fn learn(&mut self, seen: &Seen) -> (Prices, u64) {
         let Seen { ledger, settings, .. } = seen;
+        if ledger.of(Kind::ReprocessTime).tuples > 0 && self.reprocess.mean().is_none() {
+            // Work so far was reckoned at the assumed cost, which may have been far off.
+            (self.inflow, self.unpriced) = (Forgetting::EMPTY, Forgetting::EMPTY);
+        }
         for (estimate, kind) in [
             (&mut self.resend, Kind::ResendTime),
             (&mut self.reprocess, Kind::ReprocessTime),
