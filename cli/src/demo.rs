@@ -22,7 +22,8 @@ Next:
   pathtune prefetch TRACE.csv --plot run.svg   your demands, in columns time and transfer
   pathtune standby TRACE.csv --plot run.svg    your tuples, in columns time, bytes and reprocess
   pathtune paper                               the two papers' results, measured again
-  pathtune help prefetch                       every flag (from a checkout: cargo run --release -- ...)
+  pathtune help prefetch                       every flag
+In a checkout, write `cargo run --release --` for `pathtune`.
 ";
 
 #[derive(Debug, Default, clap::Args)]

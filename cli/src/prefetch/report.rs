@@ -118,14 +118,16 @@ impl Comparison<'_> {
         }
         let (reached, best_reached) = (setup.reached(&ours.run), setup.reached(&self.best));
         let reaches = format!("{rule} reaches {} {}", percent(reached), self.share_name());
-        if (best_reached as f32) < share as f32 {
+        let meets = |reached: f64| reached as f32 >= share as f32;
+        if !meets(best_reached) {
             let most = percent(best_reached);
             format!("No fixed Z meets the goal: Z = {z} reaches {most}, and {reaches}.")
         } else if 1.0 - reached > MISS_TOLERANCE * (1.0 - share) {
             format!("Adapting falls short here: {reaches}, while Z = {z} meets the goal.")
         } else {
             let standing = Standing::of(ours.run.stock(), self.best.stock());
-            let verdict = standing.verdict();
+            // Less stock is no gain if it was bought by missing the goal.
+            let verdict = if meets(reached) { standing.verdict() } else { "Adapting comes close" };
             format!("{verdict}: {reaches}, and holds {standing} the best fixed Z, {z}.")
         }
     }

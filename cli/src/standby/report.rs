@@ -3,7 +3,7 @@
 use sample_path_fixtures::standby::Run;
 use serde_json::{Value, json};
 
-use super::{Comparison, RuleName};
+use super::{Comparison, Replay, RuleName};
 use crate::table::table;
 use crate::units::{count, percent, rate, seconds, span};
 use crate::verdict::Standing;
@@ -78,23 +78,23 @@ impl Comparison<'_> {
         table(&header, rows)
     }
 
-    /// What to relax, if the adaptive rule both saw a conflict and broke a limit.
+    /// What to relax, if the limits are out of reach.
     fn conflict(&self) -> Option<String> {
-        let adaptive = self.first_of(&[RuleName::Adaptive]);
-        let run = &adaptive.run;
+        let active = &self.first_of(&[RuleName::Active]).run;
+        if active.within_recovery_limit() < HELD {
+            let longest = span(active.longest_recovery_ticks() as f64);
+            return Some(format!(
+                "The link is too slow: even active standby needs up to {longest}.\n"
+            ));
+        }
+        let Replay { run, nearest_limits, .. } = self.first_of(&[RuleName::Adaptive]);
         let broke_one = run.within_bandwidth_limit().min(run.within_recovery_limit()) < HELD;
-        let limits = adaptive.nearest_limits.filter(|_| broke_one)?;
-        let recovery = span(limits.recovery_ticks as f64);
-        Some(if self.first_of(&[RuleName::Active]).run.within_recovery_limit() < HELD {
-            format!(
-                "Even active standby breaks the recovery limit. The worst moment needs about {recovery}.\n"
-            )
-        } else {
-            let bandwidth = rate(limits.bandwidth.into());
-            format!(
-                "The limits conflict at times. The worst moment needs about {bandwidth}, or else {recovery}.\n"
-            )
-        })
+        let limits = nearest_limits.filter(|_| broke_one)?;
+        Some(format!(
+            "The limits conflict at times. The worst moment needs about {}, or else {}.\n",
+            rate(limits.bandwidth.into()),
+            span(limits.recovery_ticks as f64)
+        ))
     }
 
     fn verdict(&self) -> String {
@@ -102,11 +102,12 @@ impl Comparison<'_> {
         let (rule, run, batch) = (ours.rule, &ours.run, self.best_batch);
         let held = percent(run.within_recovery_limit());
         if !self.setup.aims_for_fewest_bytes {
-            let standing = Standing::of(run.mean_recovery_ticks(), self.best.mean_recovery_ticks());
-            let within = percent(run.within_bandwidth_limit());
             format!(
-                "To recover, {rule} takes {standing} the best fixed B, {batch}, \
-                 and it is within the bandwidth limit {within} of the time."
+                "{rule} holds the bandwidth limit {} of the time and the recovery limit {held}; \
+                 for B = {batch} it is {} and {}.",
+                percent(run.within_bandwidth_limit()),
+                percent(self.best.within_bandwidth_limit()),
+                percent(self.best.within_recovery_limit()),
             )
         } else if self.first_of(&[RuleName::Upstream]).run.within_recovery_limit() >= HELD {
             "Adapting is not needed here: upstream backup holds the recovery limit and ships nothing.".into()
