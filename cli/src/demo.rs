@@ -41,7 +41,7 @@ pub(crate) fn run(args: &Args) -> Result<String> {
     let rows = TRANSFERS_MS.into_iter().fold(Workload::new(SEED), phase).rows();
     let settings = Settings::new(Goal::Weight(0.9), 1024)?;
     let setup = prefetch::Setup { settings, servers: None, workers: None };
-    let chosen = setup.replay(&rows, prefetch::RuleName::Ipa);
+    let chosen = setup.replay(&rows, prefetch::RuleName::Adaptive);
     let name = "Prefetch, as latency shifts";
     let prefetch = prefetch::Comparison::new(name.into(), &rows, setup, chosen);
 

@@ -172,9 +172,23 @@ fn the_verdict_follows_the_figures() {
     let steady = Folder::with(&phases(&[(2000, 0.5)]));
     assert_has(&steady.text("prefetch - --rule ipa"), "constant does better here: ipa costs");
     assert_has(&steady.text("prefetch - --hit-rate 0.9 --capacity 8"), "No fixed Z meets the goal");
+    let shifting = Folder::with(&phases(&[(10_000, 0.1), (10_000, 1.0)]));
+    assert_has(&shifting.text("prefetch -"), "Adapting pays: adaptive costs");
     let tuples = Folder::with(TUPLES);
     assert_has(&tuples.text(STANDBY), "adaptive ships 33% less than the best fixed B, 3");
     assert_has(&tuples.text(&format!("{STANDBY} --recovery-limit 1s")), "not needed");
+}
+
+#[test]
+fn the_what_if_curve_is_drawn_only_where_the_controller_has_an_answer() {
+    let folder = Folder::with(&phases(&[(2000, 0.05)]));
+    for (flags, has_answer) in
+        [("", true), ("--workers 1", false), ("--lost --hit-rate 0.9", false)]
+    {
+        folder.text(&format!("prefetch - --plot run.svg {flags}"));
+        assert_has(&folder.read("run.svg"), "fixed Z, whole trace");
+        assert_eq!(folder.read("run.svg").contains("what-if"), has_answer, "{flags}");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ const MAX_RESILIENCE: u32 = 10_000_000;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// How to choose the resilience Z, the items kept in stock or on order: adaptive, ipa or fixed:Z
-    #[arg(long, default_value = "ipa")]
+    #[arg(long, default_value = "adaptive")]
     pub(super) rule: RuleName,
     /// Minimize V x waiting + (1 - V) x stock; nobody then waits for a share V of the time
     #[arg(long, value_name = "V", default_value_t = 0.9)]

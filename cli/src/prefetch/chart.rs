@@ -1,15 +1,16 @@
 //! A comparison as a plot.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use sample_path_fixtures::prefetch::Run;
 
-use super::Comparison;
-use crate::plot::{self, BLUE, DARK, GREEN, ORANGE, PINK, Panel, RED, Series, TimeAxis};
+use super::{Comparison, Replay, RuleName};
+use crate::plot::{self, BLUE, Colour, DARK, GREEN, ORANGE, PINK, Panel, RED, Series, TimeAxis};
 use crate::progress;
 
 /// The curve is drawn through about this many values of Z.
-const CURVE_POINTS: u32 = 16;
-const RULE_COLOURS: [plot::Colour; 3] = [BLUE, ORANGE, PINK];
+const CURVE_POINTS: u32 = 24;
 
 impl Comparison<'_> {
     pub(crate) fn svg(&self) -> Result<String> {
@@ -24,10 +25,12 @@ impl Comparison<'_> {
 
     pub(crate) fn resilience_panel(&self) -> Panel {
         let axis = self.axis();
-        let mut series: Vec<_> = (self.replays.iter().zip(RULE_COLOURS))
-            .map(|(replay, colour)| {
+        let mut series: Vec<_> = self
+            .replays
+            .iter()
+            .map(|replay| {
                 let changes = replay.decisions.iter().map(|&(at, z)| (at, z.into()));
-                axis.steps(replay.rule, colour, changes, replay.run.ticks())
+                axis.steps(replay.rule, colour(replay.rule), changes, replay.run.ticks())
             })
             .collect();
         series.push(axis.level(format!("best fixed, {}", self.best_z), self.best_z.into()));
@@ -45,33 +48,53 @@ impl Comparison<'_> {
 
     /// The goal's figure at each fixed Z, and each rule at its mean Z.
     fn what_if_panel(&self) -> Panel {
-        let (setup, share) = (&self.setup, self.setup.share());
-        let score = |run| {
-            if setup.aims_for_cost() { Run::cost(&run, share) } else { 100.0 * setup.reached(&run) }
+        let setup = &self.setup;
+        let score = |run: &Run| {
+            if setup.aims_for_cost() { run.cost(setup.share()) } else { 100.0 * setup.reached(run) }
         };
-        let low = setup.settings.minimum().unwrap_or(0);
-        let high = self.best_z.saturating_mul(2).max(low + 8).min(setup.settings.maximum());
-        let stride = (high - low).div_ceil(CURVE_POINTS).max(1);
-        let mut depths: Vec<_> =
-            (low..high).step_by(stride as usize).chain([self.best_z, high]).collect();
-        depths.sort_unstable();
-        depths.dedup();
+        let dot = |Replay { rule, run, .. }: &Replay| {
+            Series::line(rule, colour(*rule), [(run.resilience(), score(run))]).dots()
+        };
+        let mut series: Vec<_> = self.replays.iter().map(dot).collect();
 
-        let (simulation, bar) =
-            (setup.simulation(self.rows), progress::bar("plotting", depths.len() as u64));
-        let curve = bar.wrap_iter(depths.into_iter());
-        let curve = curve.map(|z| (z.into(), score(simulation.run_fixed(setup.settings, z))));
-        let mut series: Vec<_> = (self.replays.iter().zip(RULE_COLOURS))
-            .map(|(r, colour)| {
-                Series::line(r.rule, colour, [(r.run.resilience(), score(r.run))]).dots()
-            })
-            .collect();
-        series.push(Series::line("what if Z were fixed", DARK, curve));
-        let y_label = if setup.aims_for_cost() {
-            "cost".into()
-        } else {
-            format!("{} (%)", self.share_name())
+        let (depths, simulation) = (self.curve_depths(), setup.simulation(self.rows));
+        let replayed = progress::bar("plotting", depths.len() as u64)
+            .wrap_iter(depths.iter())
+            .map(|&z| (z.into(), score(&simulation.run_fixed(setup.settings, z))));
+        series.push(Series::line("fixed Z, whole trace", DARK, replayed));
+
+        let what_if = |&z: &u32| {
+            let estimate = self.replays.iter().find_map(|r| r.controller.rule().what_if(z))?;
+            let score =
+                if setup.aims_for_cost() { estimate.cost } else { 100.0 * estimate.hit_rate };
+            Some((f64::from(z), f64::from(score)))
         };
-        Panel::new("mean resilience Z", &y_label, series)
+        if let Some(curve) = depths.iter().map(what_if).collect::<Option<Vec<_>>>() {
+            series.push(Series::line("adaptive's what-if, latest load", BLUE, curve).dashed());
+        }
+        let share_label = format!("{} (%)", self.share_name());
+        Panel::new(
+            "mean resilience Z",
+            if setup.aims_for_cost() { "cost" } else { &share_label },
+            series,
+        )
+    }
+
+    /// Evenly spaced values up to twice the best Z, with that Z among them.
+    fn curve_depths(&self) -> Vec<u32> {
+        let settings = &self.setup.settings;
+        let low = settings.minimum().unwrap_or(0);
+        let high = (2 * self.best_z).max(low + 8).min(settings.maximum());
+        let stride = (high - low).div_ceil(CURVE_POINTS).max(1) as usize;
+        let depths: BTreeSet<_> = (low..high).step_by(stride).chain([self.best_z, high]).collect();
+        depths.into_iter().collect()
+    }
+}
+
+fn colour(rule: RuleName) -> Colour {
+    match rule {
+        RuleName::Adaptive => BLUE,
+        RuleName::Ipa => ORANGE,
+        RuleName::Fixed(_) => PINK,
     }
 }

@@ -14,7 +14,7 @@ pub(crate) use replay::{Replay, RuleName, Setup};
 
 use crate::output::{self, Files};
 
-const ADAPTING: [RuleName; 1] = [RuleName::Ipa];
+const ADAPTING: [RuleName; 2] = [RuleName::Adaptive, RuleName::Ipa];
 
 pub(crate) fn run(args: &Args) -> Result<String> {
     let (setup, outputs) = (args.setup()?, &args.outputs);

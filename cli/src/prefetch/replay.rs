@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use abr_core::{AnyRule, Controller, Goal, Ipa, Reason, Settings, Unmet};
+use abr_core::{Adaptive, AnyRule, Controller, Goal, Ipa, Settings, Unmet};
 use anyhow::{Context, bail};
 use sample_path_fixtures::prefetch::{Row, Run, Simulation};
 
@@ -12,6 +12,7 @@ use crate::{progress, units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RuleName {
+    Adaptive,
     Ipa,
     Fixed(u32),
 }
@@ -21,6 +22,7 @@ impl FromStr for RuleName {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         Ok(match text.split_once(':').unwrap_or((text, "")) {
+            ("adaptive", "") => Self::Adaptive,
             ("ipa", "") => Self::Ipa,
             ("fixed", z) => Self::Fixed(z.parse().context("write a whole Z, as in fixed:8")?),
             _ => bail!("the rules are adaptive, ipa and fixed:Z"),
@@ -31,6 +33,7 @@ impl FromStr for RuleName {
 impl fmt::Display for RuleName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Adaptive => f.write_str("adaptive"),
             Self::Ipa => f.write_str("ipa"),
             Self::Fixed(z) => write!(f, "fixed:{z}"),
         }
@@ -51,8 +54,8 @@ pub(crate) struct Replay {
     pub(crate) run: Run,
     /// The starting Z and each change, with their times.
     pub(crate) decisions: Vec<(u64, u32)>,
-    /// Why the last Z was in force.
-    pub(crate) reason: Reason,
+    /// As the last row left it.
+    pub(super) controller: Controller<AnyRule>,
     /// Stock and waiting.
     pub(crate) levels: Timeline<2>,
 }
@@ -91,6 +94,7 @@ impl Setup {
         let mut controller = Controller::new(
             self.settings,
             match rule {
+                RuleName::Adaptive => AnyRule::Adaptive(Adaptive::new()),
                 RuleName::Ipa => AnyRule::Ipa(Ipa::new()),
                 RuleName::Fixed(_) => AnyRule::Fixed,
             },
@@ -119,6 +123,6 @@ impl Setup {
             levels.set(now.at.0, [now.stock.into(), now.waiting.into()]);
             progress::advance(&bar, now.demands);
         });
-        Replay { rule, run, decisions, reason: controller.report().reason, levels }
+        Replay { rule, run, decisions, controller, levels }
     }
 }

@@ -32,7 +32,11 @@ impl Comparison<'_> {
         if let (false, Some((_, z))) =
             (matches!(chosen.rule, RuleName::Fixed(_)), chosen.decisions.last())
         {
-            text += &format!("{} ends at Z = {z}: {}.\n", chosen.rule, chosen.reason);
+            text += &format!(
+                "{} ends at Z = {z}: {}.\n",
+                chosen.rule,
+                chosen.controller.report().reason
+            );
         }
         text + &self.verdict() + "\n"
     }
