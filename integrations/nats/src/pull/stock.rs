@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
-use abr_core::{Controller, Decision, Event, Ipa, Kind, Settings, Tick};
+use abr_core::{Adaptive, Controller, Decision, Event, Kind, Settings, Tick};
 use async_nats::Subject;
 use async_nats::jetstream::Message;
 use tokio::sync::Notify;
@@ -21,7 +21,7 @@ pub(super) struct Shared {
 impl Shared {
     pub(super) fn new(settings: Settings) -> Self {
         let stock = Stock {
-            controller: Controller::new(settings, Ipa::new()),
+            controller: Controller::new(settings, Adaptive::new()),
             decision: None,
             reader_gone: false,
             ready: VecDeque::new(),
