@@ -23,7 +23,7 @@ use crate::{Adaptive, Queue, QueueError, Refused, Report, Rule, Settings, Slot};
 /// | A status arrives | [`receive`](Self::receive) |
 /// | The [`primary`](Self::primary) misses too many heartbeats | [`fail_over`](Self::fail_over) |
 /// | A standby is ready | [`attach_standby`](Self::attach_standby) |
-/// | After any of these, and every heartbeat | [`poll_feed`](Self::poll_feed), until `None` |
+/// | After any of these, or [`idle_ticks`](Self::idle_ticks) | [`poll_feed`](Self::poll_feed), until `None` |
 ///
 /// # Example
 ///
@@ -61,13 +61,13 @@ pub struct Member {
     sent: u64,
     /// A status that answers a feed before this serial is out of date.
     fresh_from: u64,
-    ticks_to_heartbeat: u64,
+    since_heartbeat_ticks: u64,
 }
 
 impl Member {
     const fn new(id: ReplicaId, next: u64, last_serial: u64) -> Self {
-        let fresh_from = last_serial.saturating_add(1);
-        Self { id, next, missed_heartbeats: 0, sent: next, fresh_from, ticks_to_heartbeat: 0 }
+        let (fresh_from, since_heartbeat_ticks) = (last_serial.saturating_add(1), u64::MAX);
+        Self { id, next, missed_heartbeats: 0, sent: next, fresh_from, since_heartbeat_ticks }
     }
 }
 
@@ -169,7 +169,10 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Upstream<T, S, R> {
     pub fn poll_feed(&mut self, at: Tick) -> Option<Feed<Tuples<'_, T>>> {
         let prices = self.queue.update(at).plan.prices;
         self.advance(at);
-        let held = self.queue.held();
+        let (held, heartbeat_ticks) = (self.queue.held(), self.heartbeat_ticks());
+        let is_due = |member: &Member, unsent: &Range<u64>| {
+            member.since_heartbeat_ticks >= heartbeat_ticks || !unsent.is_empty()
+        };
         let unsent = self.primary.sent.max(self.primary.next).max(held.start)..held.end;
         let (role, member, sequences) = if is_due(&self.primary, &unsent) {
             (Role::Primary, &mut self.primary, unsent)
@@ -192,12 +195,14 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Upstream<T, S, R> {
                 && (detection_ticks == 0 || prices.work_ticks(load) <= detection_ticks / 2)
         });
         member.sent = tuples.end();
-        let heartbeat = member.ticks_to_heartbeat == 0;
-        if heartbeat {
-            let interval_ticks = self.queue.settings().interval_ticks();
-            member.ticks_to_heartbeat = self.heartbeat_ticks.map_or(interval_ticks, u64::from);
+        let late_ticks = member.since_heartbeat_ticks.checked_sub(heartbeat_ticks);
+        if let Some(late_ticks) = late_ticks {
+            // Keep the beat after a late poll, so that detection takes as long as was planned.
+            member.since_heartbeat_ticks =
+                if late_ticks < heartbeat_ticks { late_ticks } else { 0 };
             member.missed_heartbeats = member.missed_heartbeats.saturating_add(1);
         }
+        let heartbeat = late_ticks.is_some();
         self.serial = self.serial.saturating_add(1);
         let feed = Feed::new(member.id, role, self.epoch, held.end, first, tuples);
         Some(Feed { serial: self.serial, heartbeat, checkpoint: self.checkpoint, ..feed })
@@ -206,8 +211,23 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Upstream<T, S, R> {
     fn advance(&mut self, at: Tick) {
         let elapsed_ticks = self.clock.advance(at);
         for member in [Some(&mut self.primary), self.standby.as_mut()].into_iter().flatten() {
-            member.ticks_to_heartbeat = member.ticks_to_heartbeat.saturating_sub(elapsed_ticks);
+            member.since_heartbeat_ticks =
+                member.since_heartbeat_ticks.saturating_add(elapsed_ticks);
         }
+    }
+
+    fn heartbeat_ticks(&self) -> u64 {
+        self.heartbeat_ticks.map_or(self.queue.settings().interval_ticks(), u64::from)
+    }
+
+    /// How long the caller may sleep after [`poll_feed`](Self::poll_feed) returns `None`, if no
+    /// tuple or status comes.
+    pub fn idle_ticks(&self) -> u64 {
+        let standby_ticks = self.standby.map_or(0, |standby| standby.since_heartbeat_ticks);
+        let since_ticks = self.primary.since_heartbeat_ticks.max(standby_ticks);
+        self.heartbeat_ticks()
+            .saturating_sub(since_ticks)
+            .min(self.queue.settings().interval_ticks())
     }
 
     /// Makes `id` the standby, in place of any other. It may be new, or a former primary.
@@ -290,10 +310,6 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Upstream<T, S, R> {
     pub fn measure_resend(&mut self, at: Tick, tuples: u32, total_ticks: u64) {
         self.queue.measure_resend(at, tuples, total_ticks);
     }
-}
-
-fn is_due(member: &Member, unsent: &Range<u64>) -> bool {
-    member.ticks_to_heartbeat == 0 || !unsent.is_empty()
 }
 
 /// Tells the queue what the standby has and lacks.

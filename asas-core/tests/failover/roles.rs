@@ -125,14 +125,15 @@ fn a_long_replay_is_split_so_that_the_replica_answers_within_the_detection_time(
 }
 
 #[test]
-fn a_stall_of_upstream_costs_a_replica_one_heartbeat() {
+fn heartbeats_keep_their_beat_and_a_stall_of_upstream_costs_only_one() {
     let every = NonZeroU64::new(25).unwrap();
     let upstream = source(UpstreamBackup::new(), 8, Epoch::first_of(1), 1).with_heartbeat(every);
     let mut rig = Rig::with(Filter::new(1), upstream, 8);
-    for (at, missed) in [(24, 0), (25, 1), (5000, 2), (5024, 2), (5025, 3)] {
+    for (at, missed, idle) in [(24, 0, 1), (28, 1, 10), (50, 2, 10), (5000, 3, 10), (5022, 3, 3)] {
         rig.now = Tick(at);
         rig.feeds();
         assert_eq!(rig.upstream.primary().missed_heartbeats, missed);
+        assert_eq!(rig.upstream.idle_ticks(), idle);
     }
 }
 
