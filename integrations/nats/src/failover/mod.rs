@@ -1,0 +1,112 @@
+//! Failover across processes on core NATS subjects: one upstream, any number of replicas of your
+//! [`Operator`](asas_core::Operator), and one sink that gets each output once and in order.
+//!
+//! ```no_run
+//! use pathtune_nats::asas_core::{Adaptive, Downstream, Epoch, ReplicaId, Settings};
+//! use pathtune_nats::failover::Cluster;
+//! # use sample_path_fixtures::cluster::Tumbling;
+//! # async fn roles(role: &str, boot_count: u64) -> Result<(), Box<dyn std::error::Error>> {
+//! # let my_operator = Tumbling::new(10);
+//! let cluster = Cluster::new(async_nats::connect("127.0.0.1:4222").await?, "sums");
+//! match role {
+//!     "upstream" => {
+//!         // In microseconds: recover within 200 ms, 100 of them for detection, on 30 kB/s.
+//!         let settings = Settings::new(1_000_000, 200_000, 30_000)?.with_detection(100_000)?;
+//!         let (epoch, inputs) = (Epoch::first_of(boot_count), futures_util::stream::iter(0..1000u64));
+//!         cluster.run_upstream(settings, Adaptive::new(), 4096, epoch, inputs).await?;
+//!     }
+//!     "replica" => _ = cluster.run_replica(ReplicaId(std::process::id()), my_operator, 4096).await?,
+//!     _ => {
+//!         let mut sink = cluster.sink::<u64>(Downstream::new()).await?;
+//!         loop {
+//!             println!("{}", sink.next().await?);
+//!         }
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! The processes may start in any order. The first replica that upstream hears becomes the primary
+//! and the next the standby; the others wait as spares. [`asas_core::Upstream`] states the
+//! guarantee. The replay queue is in upstream's memory, and JetStream is not used.
+
+mod error;
+mod replica;
+mod sink;
+mod upstream;
+mod wire;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use asas_core::ReplicaId;
+use async_nats::Client;
+
+pub use error::Error;
+pub use sink::Sink;
+
+/// The subjects that one stream's processes share. Each process runs one role on it.
+#[derive(Clone)]
+pub struct Cluster {
+    client: Client,
+    prefix: String,
+    notify: Arc<dyn Fn(Notice) + Send + Sync>,
+}
+
+impl Cluster {
+    /// Uses the subjects `{prefix}.upstream`, `{prefix}.replica.{id}` and `{prefix}.sink`. Whoever
+    /// may publish on them is trusted.
+    pub fn new(client: Client, prefix: impl Into<String>) -> Self {
+        Self { client, prefix: prefix.into(), notify: Arc::new(drop) }
+    }
+
+    /// Calls `notify` with what happens to this process's role. It must not block.
+    #[must_use]
+    pub fn on_notice(self, notify: impl Fn(Notice) + Send + Sync + 'static) -> Self {
+        Self { notify: Arc::new(notify), ..self }
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").field("prefix", &self.prefix).finish_non_exhaustive()
+    }
+}
+
+/// Something worth logging. None calls for action but a standby that stays lost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Upstream has made this replica the stream's first primary.
+    Started(ReplicaId),
+    /// Upstream has made this replica the standby.
+    StandbyAttached(ReplicaId),
+    /// The standby fell silent. Upstream takes the next replica that offers itself.
+    StandbyLost(ReplicaId),
+    /// The primary fell silent, and the standby has taken over.
+    #[non_exhaustive]
+    Promoted {
+        /// The old primary.
+        deposed: ReplicaId,
+        /// The new one.
+        primary: ReplicaId,
+    },
+    /// The new primary has processed everything that was queued at its promotion.
+    #[non_exhaustive]
+    Recovered {
+        /// The tuples replayed.
+        tuples: u64,
+        /// The time from the promotion until upstream heard so.
+        replay: Duration,
+        /// What upstream expected that to be.
+        estimate: Duration,
+    },
+    /// A message from an epoch that has ended was dropped.
+    OldEpoch,
+    /// A message that does not decode was dropped.
+    Malformed,
+    /// A message in this other version of the format was dropped.
+    OtherVersion(u8),
+}

@@ -1,0 +1,187 @@
+//! The failover roles in one process, against a real server.
+
+mod server;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::{Stream, StreamExt, stream};
+use pathtune_nats::asas_core::{Downstream, Epoch, FixedBatch, Operator, QueueError};
+use pathtune_nats::asas_core::{ReplicaId, Report, Settings};
+use pathtune_nats::failover::{Cluster, Error, Notice};
+use server::Server;
+use tokio::time::timeout;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const MIB: usize = 1 << 20;
+
+/// Joins the initials of each `window` inputs, and repeats them `copies` times.
+#[derive(Clone, Default)]
+struct Join {
+    window: u64,
+    copies: usize,
+    first: Option<u64>,
+    initials: String,
+}
+
+impl Join {
+    fn of(window: u64) -> Self {
+        Self { window, copies: 1, ..Self::default() }
+    }
+}
+
+impl Operator for Join {
+    type Input = String;
+    type Output = String;
+    type Outputs = Option<String>;
+
+    fn process(&mut self, sequence: u64, input: &String) -> Option<String> {
+        self.initials.push_str(&input[..1]);
+        self.first.get_or_insert(sequence);
+        self.first.take_if(|first| sequence - *first + 1 == self.window)?;
+        Some(std::mem::take(&mut self.initials).repeat(self.copies))
+    }
+
+    fn oldest_needed(&self) -> Option<u64> {
+        self.first
+    }
+
+    fn reset(&mut self) {
+        (self.first, self.initials) = (None, String::new());
+    }
+}
+
+struct Rig {
+    server: Server,
+    client: async_nats::Client,
+    cluster: Cluster,
+    notices: Arc<Mutex<Vec<Notice>>>,
+}
+
+impl Rig {
+    async fn start() -> Self {
+        let (server, notices) = (Server::start(), Arc::<Mutex<Vec<_>>>::default());
+        let (client, log) = (async_nats::connect(server.url()).await.unwrap(), notices.clone());
+        let cluster = Cluster::new(client.clone(), "test");
+        let cluster = cluster.on_notice(move |notice| log.lock().unwrap().push(notice));
+        Self { server, client, cluster, notices }
+    }
+
+    fn count(&self, notice: Notice) -> usize {
+        self.notices.lock().unwrap().iter().filter(|it| **it == notice).count()
+    }
+}
+
+/// Runs every role, with a queue of 16 and batches of 8, until one of them stops.
+async fn run(
+    cluster: &Cluster,
+    operator: Join,
+    inputs: impl Stream<Item = String>,
+) -> (Result<Report, Error>, Vec<String>) {
+    let settings = Settings::new(1000, 2000, u64::MAX).unwrap().with_detection(1000).unwrap();
+    let (settings, rule) = (settings.with_reprocess(0), FixedBatch::new(8).unwrap());
+    // Spawned, which also shows that the future is `Send`.
+    let replica = |id| {
+        let (cluster, operator) = (cluster.clone(), operator.clone());
+        tokio::spawn(async move { cluster.run_replica(ReplicaId(id), operator, 16).await })
+    };
+    let (mut sink, mut outputs) = (cluster.sink(Downstream::new()).await.unwrap(), Vec::new());
+    let roles = async {
+        tokio::select! {
+            result = cluster.run_upstream(settings, rule, 16, Epoch::first_of(1), inputs) => result,
+            Ok(Err(error)) = replica(0) => Err(error),
+            Ok(Err(error)) = replica(1) => Err(error),
+            () = async { loop { outputs.push(sink.next().await.unwrap()) } } => unreachable!(),
+        }
+    };
+    (timeout(PATIENCE, roles).await.expect("the stream stalled"), outputs)
+}
+
+fn letters(text: &str, bytes: usize) -> impl Stream<Item = String> {
+    stream::iter(text.chars().map(move |letter| letter.to_string().repeat(bytes)))
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn malformed_messages_are_refused_by_every_role_and_the_stream_goes_on() {
+    let rig = Rig::start().await;
+    let spoil = async |input| {
+        for role in ["upstream", "replica.0", "sink"] {
+            for payload in [&[][..], &[1], &[1, 0xff, 0xff, 0xff], &[9, 0, 0]] {
+                rig.client.publish(format!("test.{role}"), payload.into()).await.unwrap();
+            }
+        }
+        input
+    };
+    let (result, outputs) = run(&rig.cluster, Join::of(2), letters("abcd", 1).then(spoil)).await;
+    assert_eq!((result.unwrap().held, outputs), (0, vec!["ab".into(), "cd".into()]));
+    // Four inputs, three roles, and three malformed payloads to one of another version.
+    assert_eq!((rig.count(Notice::Malformed), rig.count(Notice::OtherVersion(9))), (36, 12));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_batch_over_the_payload_limit_is_split() {
+    let rig = Rig::start().await;
+    let mut seen = rig.client.subscribe("test.replica.*").await.unwrap();
+    let batch_seen = async {
+        // Only a shipment carries several tuples: two fit, and three do not.
+        while !(800_000..MIB).contains(&seen.next().await.unwrap().payload.len()) {}
+        "j".to_string()
+    };
+    let inputs = letters("abcdefghi", 400_000).chain(stream::once(batch_seen));
+    let (result, outputs) = run(&rig.cluster, Join::of(10), inputs).await;
+    assert!((8 * 400_000..=30 * 400_000).contains(&result.unwrap().shipped_bytes));
+    assert_eq!(outputs, ["abcdefghij"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_input_over_the_payload_limit_is_an_error_once_all_before_it_are_delivered() {
+    let rig = Rig::start().await;
+    let inputs = letters("ab", MIB - 200).chain(letters("c", MIB)).chain(letters("d", 1));
+    let (result, outputs) = run(&rig.cluster, Join::of(1), inputs).await;
+    assert!(matches!(result, Err(Error::TooLarge { bytes, .. }) if bytes == MIB + 6), "{result:?}");
+    assert_eq!(outputs, ["a", "b"]);
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn an_output_over_the_payload_limit_is_an_error() {
+    let (rig, operator) = (Rig::start().await, Join { copies: MIB, ..Join::of(1) });
+    let (result, _) = run(&rig.cluster, operator, letters("a", 1)).await;
+    assert!(matches!(result, Err(Error::TooLarge { limit: MIB, .. })), "{result:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_window_larger_than_the_queue_is_an_error() {
+    let rig = Rig::start().await;
+    let (result, _) = run(&rig.cluster, Join::of(17), stream::repeat("a".into())).await;
+    assert!(matches!(result, Err(Error::Queue(QueueError::WindowTooLarge))), "{result:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_restart_of_the_server_loses_nothing() {
+    let mut rig = Rig::start().await;
+    let text = "abcdefghijklmnopqrstuvwxyz".repeat(4);
+    let inputs = letters(&text, 1).enumerate().map(|(position, input)| {
+        if position == 50 {
+            rig.server.restart();
+        }
+        input
+    });
+    let (result, outputs) = run(&rig.cluster, Join::of(4), inputs).await;
+    assert_eq!((result.unwrap().held, outputs.concat()), (0, text));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn settings_without_a_detection_time_are_refused() {
+    let (rig, settings) = (Rig::start().await, Settings::new(1000, 2000, 0).unwrap());
+    let (rule, epoch) = (FixedBatch::new(1).unwrap(), Epoch::first_of(1));
+    let upstream =
+        async move { rig.cluster.run_upstream(settings, rule, 8, epoch, letters("", 1)).await };
+    assert!(matches!(tokio::spawn(upstream).await.unwrap(), Err(Error::DetectionTooShort)));
+}
