@@ -172,6 +172,7 @@ fn the_verdict_follows_the_figures() {
     let steady = Folder::with(&phases(&[(2000, 0.5)]));
     assert_has(&steady.text("prefetch - --rule ipa"), "constant does better here: ipa costs");
     assert_has(&steady.text("prefetch - --hit-rate 0.9 --capacity 8"), "No fixed Z meets the goal");
+    assert_has(&steady.text("prefetch - --servers 40"), "the source is slower than the demand");
     let shifting = Folder::with(&phases(&[(10_000, 0.1), (10_000, 1.0)]));
     assert_has(&shifting.text("prefetch -"), "Adapting pays: adaptive costs");
     let tuples = Folder::with(TUPLES);

@@ -53,15 +53,25 @@ impl Comparison<'_> {
         replays.chain([(RuleName::Fixed(self.best_z), &self.best)])
     }
 
+    fn trace_ticks(&self) -> f64 {
+        self.rows.last().map_or(0, |row| row.at.0) as f64
+    }
+
+    fn transfer_ticks(&self) -> f64 {
+        self.rows.iter().map(|row| row.transfer_ticks as f64).sum()
+    }
+
+    /// The share of its servers' time that the source would need to keep up with the trace.
+    fn load(&self) -> Option<f64> {
+        Some(self.transfer_ticks() / self.trace_ticks() / f64::from(self.setup.servers?))
+    }
+
     fn heading(&self) -> String {
         let (setup, demands) = (&self.setup, self.rows.len());
-        let ticks = self.rows.last().map_or(0, |row| row.at.0) as f64;
-        let transfer = self.rows.iter().map(|row| row.transfer_ticks as f64).sum::<f64>();
-        let source = match setup.servers {
+        let source = match setup.servers.zip(self.load()) {
             None => "unlimited servers".into(),
-            Some(servers) => {
-                let load = figure(transfer / ticks / f64::from(servers));
-                format!("{} at load {load}", count(servers as usize, "server"))
+            Some((servers, load)) => {
+                format!("{} at load {}", count(servers as usize, "server"), figure(load))
             }
         };
         let unmet = match setup.workers {
@@ -82,8 +92,8 @@ impl Comparison<'_> {
             "{}: {} over {}, mean transfer {}\nModel: {source}, capacity {}{unmet}\nGoal: {goal}",
             self.name,
             count(demands, "demand"),
-            span(ticks),
-            span(transfer / demands as f64),
+            span(self.trace_ticks()),
+            span(self.transfer_ticks() / demands as f64),
             setup.settings.capacity(),
         )
     }
@@ -113,6 +123,10 @@ impl Comparison<'_> {
     fn verdict(&self) -> String {
         let (setup, ours, z) = (&self.setup, adapting(&self.replays), self.best_z);
         let (rule, share) = (ours.rule, setup.share());
+        if setup.settings.unmet() == Unmet::Waits && self.load().is_some_and(|load| load > 1.0) {
+            return "No Z helps here: the source is slower than the demand, so waiting grows."
+                .into();
+        }
         if setup.aims_for_cost() {
             let standing = Standing::of(ours.run.cost(share), self.best.cost(share));
             return format!(
