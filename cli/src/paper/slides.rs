@@ -12,7 +12,11 @@ const SETTLED_AT: u64 = 12 * TICKS_PER_SECOND;
 /// A limit counts as met if it is for this share of the time.
 const MET: f64 = 0.99;
 
+/// One run of 20 s is too short to judge a claim by, so the figures are means over this many seeds.
+const RUNS: u64 = 20;
+
 /// Time averages from [`SETTLED_AT`] on.
+#[derive(Default)]
 struct Settled {
     bandwidth: f64,
     within_bandwidth: f64,
@@ -21,37 +25,40 @@ struct Settled {
 }
 
 impl Settled {
-    fn of(path: &[Snapshot], scenario: &Scenario) -> Self {
+    /// Adds one run's part of the mean over [`RUNS`].
+    fn add(&mut self, path: &[Snapshot], scenario: &Scenario) {
         let mean = |value: &dyn Fn(&Snapshot) -> u64| {
             let since = |state: &Snapshot| state.at.0.saturating_sub(SETTLED_AT);
             let areas =
                 path.windows(2).map(|pair| value(&pair[0]) * (since(&pair[1]) - since(&pair[0])));
-            areas.sum::<u64>() as f64 / path.last().map_or(1, since) as f64
+            areas.sum::<u64>() as f64 / (RUNS * path.last().map_or(1, since)) as f64
         };
         let limits = &scenario.settings;
-        Self {
-            bandwidth: mean(&|now| now.bandwidth),
-            within_bandwidth: mean(&|now| (now.bandwidth <= limits.bandwidth_limit()).into()),
-            recovery_ticks: mean(&|now| now.recovery_ticks),
-            within_recovery: mean(&|now| {
-                (now.recovery_ticks <= limits.recovery_limit_ticks()).into()
-            }),
-        }
+        self.bandwidth += mean(&|now| now.bandwidth);
+        self.within_bandwidth += mean(&|now| (now.bandwidth <= limits.bandwidth_limit()).into());
+        self.recovery_ticks += mean(&|now| now.recovery_ticks);
+        self.within_recovery +=
+            mean(&|now| (now.recovery_ticks <= limits.recovery_limit_ticks()).into());
     }
 }
 
 /// `claims` is given the results in the order of [`NAMED_RULES`].
 fn evaluate(
     (title, file, setting): (&'static str, &'static str, &str),
-    scenario: &Scenario,
+    scenario: fn(u64) -> Scenario,
+    seed: u64,
     claims: fn(&[Settled; 4]) -> Vec<Claim>,
 ) -> Section {
-    let (setup, mut replays) = (Setup::of(scenario), Vec::new());
-    let results = NAMED_RULES.map(|rule| {
-        let mut path = Vec::new();
-        replays.push(setup.replay(&scenario.rows, rule, |now| path.push(*now)));
-        Settled::of(&path, scenario)
-    });
+    let (mut results, mut panels) = (<[Settled; 4]>::default(), None);
+    for scenario in (0..RUNS).map(|run| scenario(seed.wrapping_add(run))) {
+        let (setup, mut replays) = (Setup::of(&scenario), Vec::new());
+        for (rule, result) in NAMED_RULES.into_iter().zip(&mut results) {
+            let mut path = Vec::new();
+            replays.push(setup.replay(&scenario.rows, rule, |now| path.push(*now)));
+            result.add(&path, &scenario);
+        }
+        panels.get_or_insert_with(|| standby::panels(&setup, &replays));
+    }
     let rows = NAMED_RULES.iter().zip(&results).map(|(rule, result)| {
         vec![
             rule.to_string(),
@@ -64,10 +71,12 @@ fn evaluate(
     Section {
         title,
         file,
-        setting: format!("{setting}\nThe figures are means from 12 s on."),
+        setting: format!(
+            "{setting}\nThe figures are means from 12 s on, over {RUNS} runs. The plot shows the first."
+        ),
         table: table(&["rule", "bandwidth", "in limit", "recovery", "in limit"], rows),
         claims: claims(&results),
-        panels: standby::panels(&setup, &replays).into(),
+        panels: panels.into_iter().flatten().collect(),
     }
 }
 
@@ -96,7 +105,7 @@ pub(super) fn evaluation_1(seed: u64) -> Section {
         "asas-evaluation-1.svg",
         "100 tuples/s, then 1,000 from about 10 s. Limits: 30 kB/s and 80 ms.",
     );
-    evaluate(text, &Scenario::evaluation_1(seed), |results @ [_, asas, ..]| {
+    evaluate(text, Scenario::evaluation_1, seed, |results @ [_, asas, ..]| {
         vec![
             meets("A-SAS meets the bandwidth limit after 12 s", asas.within_bandwidth),
             meets("A-SAS meets the recovery limit too", asas.within_recovery),
@@ -111,7 +120,7 @@ pub(super) fn evaluation_2(seed: u64) -> Section {
         "asas-evaluation-2.svg",
         "0.05 ms to reprocess a tuple, then 1 ms from about 10 s. Limits: 20 kB/s and 100 ms.",
     );
-    evaluate(text, &Scenario::evaluation_2(seed), |results @ [adaptive, asas, ..]| {
+    evaluate(text, Scenario::evaluation_2, seed, |results @ [adaptive, asas, ..]| {
         let below = asas.within_bandwidth;
         vec![
             meets("A-SAS gives priority to the recovery limit", asas.within_recovery),
@@ -125,8 +134,8 @@ pub(super) fn evaluation_2(seed: u64) -> Section {
                 ),
             ),
             Claim::new(
-                "its bandwidth swings to both sides of the limit",
-                below > 1.0 - MET && below < MET,
+                "its bandwidth swings to both sides of the limit, for a tenth of the time or more",
+                (0.1..=0.9).contains(&below),
                 format!("It is under the limit {} of the time", percent(below)),
             ),
             balances(results),
