@@ -68,7 +68,7 @@ pub struct AnyRecord {
 impl Record for AnyRecord {
     const EMPTY: Self = Self { adaptive: None, areas: Areas::EMPTY, levels: Levels::EMPTY };
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, step: &Step) {
         if self.adaptive != Some(true) {
             self.areas.add(step);

@@ -1,8 +1,8 @@
 use core::fmt;
 
-use heapless::Deque;
 use sample_path::Tick;
 
+use crate::fifo::Fifo;
 use crate::{Adaptive, Controller, Decision, Event, EventError, Kind, Rule, Settings};
 
 /// A [`Controller`] that also holds up to `SLOTS` items, first in, first out.
@@ -26,7 +26,7 @@ use crate::{Adaptive, Controller, Decision, Event, EventError, Kind, Rule, Setti
 #[derive(Clone, Debug)]
 pub struct Buffer<T, const SLOTS: usize, R: Rule = Adaptive> {
     controller: Controller<R>,
-    items: Deque<T, SLOTS>,
+    items: Fifo<T, SLOTS>,
 }
 
 impl<T, const SLOTS: usize, R: Rule> Buffer<T, SLOTS, R> {
@@ -38,7 +38,7 @@ impl<T, const SLOTS: usize, R: Rule> Buffer<T, SLOTS, R> {
     /// An empty buffer whose capacity is the lesser of `SLOTS` and that in the settings.
     pub const fn new(settings: Settings, rule: R) -> Self {
         let controller = Controller::new(settings.within(Self::CAPACITY), rule);
-        Self { controller, items: Deque::new() }
+        Self { controller, items: Fifo::new() }
     }
 
     /// Asks for one item. Without one, the demand waits or is lost, as the settings say.

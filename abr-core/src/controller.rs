@@ -27,7 +27,7 @@ impl<R: Rule> Controller<R> {
     /// Records an event in constant time, and says what to serve.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
-        self.claimed().observe(event)
+        self.claimed().enter(event)
     }
 
     /// Counts an event, but keeps it, and the time since the last one, from the rule.
@@ -65,8 +65,7 @@ impl<R: Rule> Controller<R> {
     }
 
     fn decide(&mut self) -> Decision {
-        let Some(window) = self.observer.hand_over() else { return self.observer.held() };
-        let decision = self.rule.decide(&window);
+        let decision = self.rule.decide(&self.observer.take_window());
         self.observer.apply(&decision);
         decision
     }

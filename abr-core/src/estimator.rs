@@ -50,7 +50,8 @@ impl Estimator {
         let before = self.ledger;
         let outcome = self.ledger.enter_watched(event.kind, event.count, &self.settings)?;
         let step = Step { ticks: self.clock.advance(event.at), before, event, outcome };
-        self.tally.add(&step);
+        self.tally.count(&step);
+        self.tally.time.add(step.state(), step.ticks);
         self.areas.add(&step);
         self.periods.add(step.state(), step.ticks);
         Ok(())

@@ -2,11 +2,10 @@
 
 use sample_path::Real;
 
-use crate::estimate::{elapsed, hit_rate, slope};
 use crate::path::Areas;
 use crate::rule::Sealed;
 use crate::window::Frame;
-use crate::{Decision, Estimate, Goal, Reason, Rule, SettingsError};
+use crate::{Decision, Estimate, Reason, Rule, SettingsError};
 
 /// The letter's ν (section III).
 const STEP: f32 = 5.0;
@@ -80,15 +79,11 @@ impl<F: Real> Sealed for Ipa<F> {
 
     fn choose(&mut self, frame: &Frame, areas: &Areas) -> Decision {
         let goal = frame.settings.goal();
-        let Some(total) = elapsed::<F>(&frame.tally) else {
+        let Some((estimate, gradient)) = Estimate::with_gradient::<F>(&frame.tally, areas, goal)
+        else {
             return frame.hold(Reason::NoTimePassed, None);
         };
-        let gradient = match goal {
-            Goal::Weight(weight) => slope(&frame.tally, F::from_f32(weight), total),
-            Goal::HitRate(rate) => hit_rate::<F>(&frame.tally) - F::from_f32(rate),
-        };
         let (resilience, reason) = self.shift(frame, -F::from_f32(self.step) * gradient);
-        let estimate = Estimate::of::<F>(&frame.tally, areas, goal);
-        Decision { resilience, reason, estimate, plan: None }
+        Decision { resilience, reason, estimate: Some(estimate), plan: None }
     }
 }

@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable;
 
-use crate::{EventError, Kind, Outcome, Settings, Unmet};
+use crate::{EventError, Kind, Outcome, SMALL_CORE, Settings, Unmet};
 
 /// Stock + in flight + stale never passes [`Settings::MAX_CAPACITY`], so those sums cannot wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,19 +39,42 @@ impl Ledger {
     }
 
     /// Enters an event of a buffer whose fetches are reported.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(
         &mut self,
         kind: Kind,
         count: u32,
         settings: &Settings,
     ) -> Result<Outcome, EventError> {
-        if !matches!(kind, Kind::Demand | Kind::Started | Kind::Delivered | Kind::Tick) {
-            return self.enter_rare(kind, count, settings.capacity());
+        if SMALL_CORE
+            || !matches!(kind, Kind::Demand | Kind::Started | Kind::Delivered | Kind::Tick)
+        {
+            return match kind {
+                Kind::Demand => self.exchange(count, 0, settings.unmet()),
+                Kind::Started => self.enter_frequent(0, count, 0, settings),
+                Kind::Delivered => self.enter_frequent(0, 0, count, settings),
+                _ => self.enter_rare(kind, count, settings.capacity()),
+            };
         }
         // The frequent kinds come in no order that a processor can guess, so they share one path.
-        let [demanded, started, delivered] = [Kind::Demand, Kind::Started, Kind::Delivered]
-            .map(|wanted| select_unpredictable(kind == wanted, count, 0));
+        let only = |wanted| select_unpredictable(kind == wanted, count, 0);
+        self.enter_frequent(
+            only(Kind::Demand),
+            only(Kind::Started),
+            only(Kind::Delivered),
+            settings,
+        )
+    }
+
+    /// At most one count is not zero.
+    #[inline(always)]
+    fn enter_frequent(
+        &mut self,
+        demanded: u32,
+        started: u32,
+        delivered: u32,
+        settings: &Settings,
+    ) -> Result<Outcome, EventError> {
         if started > self.room(settings.capacity()) {
             return Err(EventError::NoRoom);
         }
@@ -79,7 +102,7 @@ impl Ledger {
     }
 
     /// Matches new demands with stock, or new items with waiting demands. One count is zero.
-    #[inline]
+    #[inline(always)]
     fn exchange(
         &mut self,
         demanded: u32,
@@ -89,8 +112,10 @@ impl Ledger {
         let hits = demanded.min(self.stock());
         let served = hits | supplied.min(self.waiting());
         let owed = if unmet == Unmet::Lost { hits } else { demanded };
-        let raised = self.shortfall.checked_add_unsigned(owed).ok_or(EventError::TooManyWaiting)?;
-        self.shortfall = raised.wrapping_sub_unsigned(supplied);
+        if owed > i32::MAX.wrapping_sub(self.shortfall) as u32 {
+            return Err(EventError::TooManyWaiting);
+        }
+        self.shortfall = self.shortfall.wrapping_add_unsigned(owed).wrapping_sub_unsigned(supplied);
         Ok(Outcome { served, missed: demanded.wrapping_sub(hits) })
     }
 

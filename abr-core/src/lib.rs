@@ -52,6 +52,7 @@ mod decision;
 mod estimate;
 mod estimator;
 mod event;
+mod fifo;
 mod ipa;
 mod ledger;
 mod observer;
@@ -76,3 +77,7 @@ pub use sample_path::{Tick, Widener};
 pub use settings::{Goal, Settings, SettingsError, Unmet};
 pub use tuner::Tuner;
 pub use window::Window;
+
+/// On a microcontroller a branch is cheap and every instruction counts. On a larger processor a
+/// branch on the kind of event is mispredicted. Both forms of the code give the same results.
+const SMALL_CORE: bool = cfg!(target_os = "none");

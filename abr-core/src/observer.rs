@@ -6,7 +6,8 @@ use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
 use crate::window::Frame;
 use crate::{
-    Adaptive, Decision, Event, EventError, Kind, Outcome, Reason, Report, Rule, Settings, Window,
+    Adaptive, Decision, Event, EventError, Kind, Outcome, Reason, Report, Rule, SMALL_CORE,
+    Settings, Window,
 };
 
 /// When ticks arrive, a window ends early once it has lasted this many times as long as the last
@@ -74,6 +75,12 @@ impl<R: Rule> Observer<R> {
     /// Records an event in constant time, and says what to serve.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
+        self.enter(event)
+    }
+
+    /// The body of every `observe`, so that none of them is a call to another.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, event: Event) -> Result<Outcome, EventError> {
         let before = self.ledger;
         let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
         self.extend_path(before, event, outcome);
@@ -97,11 +104,16 @@ impl<R: Rule> Observer<R> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn extend_path(&mut self, before: Ledger, event: Event, outcome: Outcome) {
-        let step = Step { ticks: self.clock.advance(event.at), before, event, outcome };
-        self.ticked |= event.kind == Kind::Tick;
-        self.tally.add(&step);
+        // What depends on the kind comes first, where a small core has just branched on it.
+        if event.kind == Kind::Tick || !SMALL_CORE {
+            self.ticked |= event.kind == Kind::Tick;
+        }
+        let mut step = Step { ticks: 0, before, event, outcome };
+        self.tally.count(&step);
+        step.ticks = self.clock.advance(event.at);
+        self.tally.time.add(step.state(), step.ticks);
         self.record.add(&step);
     }
 
@@ -120,17 +132,19 @@ impl<R: Rule> Observer<R> {
 
     /// Takes the finished window, if an update is due, and starts the next.
     pub fn hand_over(&mut self) -> Option<Window<R>> {
-        if !self.update_due() {
-            return None;
-        }
+        self.update_due().then(|| self.take_window())
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_window(&mut self) -> Window<R> {
         let tally = replace(&mut self.tally, Tally::EMPTY);
         let elapsed_ticks = tally.time.total_ticks();
-        if tally.demands > 0 && elapsed_ticks > 0 {
+        if tally.demands() > 0 && elapsed_ticks > 0 {
             self.patience_ticks = elapsed_ticks.saturating_mul(PATIENCE);
         }
         self.ticked = false;
         let frame = Frame { settings: self.settings, resilience: self.resilience, tally };
-        Some(Window { frame, record: self.record.take(&self.ledger) })
+        Window { frame, record: self.record.take(&self.ledger) }
     }
 
     /// Puts a decision in force, within the bounds that hold now.

@@ -6,7 +6,7 @@ use core::mem::replace;
 use sample_path::{Integral, Occupancy};
 
 use crate::ledger::Ledger;
-use crate::{Decision, Event, Kind, Outcome, Settings};
+use crate::{Decision, Event, Kind, Outcome, SMALL_CORE, Settings};
 
 /// The state with stock; its periods are the letter's η.
 pub(crate) const STOCKED: usize = 0;
@@ -27,7 +27,8 @@ impl Step {
     /// [`STOCKED`], [`STARVED`], or the state between them with neither stock nor waiting.
     #[inline]
     pub(crate) const fn state(&self) -> usize {
-        self.before.shortfall.signum().wrapping_add(1) as usize
+        let shortfall = self.before.shortfall;
+        ((shortfall >= 0) as usize).wrapping_add((shortfall > 0) as usize)
     }
 
     /// The units that the event asks for.
@@ -41,18 +42,30 @@ impl Step {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
     pub(crate) time: Occupancy<3>,
-    pub(crate) demands: u64,
-    pub(crate) misses: u64,
+    /// Units demanded, then those of them that missed.
+    units: Occupancy<2>,
 }
 
 impl Tally {
-    pub(crate) const EMPTY: Self = Self { time: Occupancy::new(), demands: 0, misses: 0 };
+    pub(crate) const EMPTY: Self = Self { time: Occupancy::new(), units: Occupancy::new() };
 
     #[inline]
-    pub(crate) fn add(&mut self, step: &Step) {
-        self.time.add(step.state(), step.ticks);
-        self.demands = self.demands.saturating_add(step.demanded().into());
-        self.misses = self.misses.saturating_add(step.outcome.missed.into());
+    pub(crate) fn demands(&self) -> u64 {
+        self.units.ticks_in(0)
+    }
+
+    #[inline]
+    pub(crate) fn misses(&self) -> u64 {
+        self.units.ticks_in(1)
+    }
+
+    /// Records how a demand fared.
+    #[inline(always)]
+    pub(crate) fn count(&mut self, step: &Step) {
+        if step.event.kind == Kind::Demand || !SMALL_CORE {
+            self.units.add(0, step.demanded().into());
+            self.units.add(1, step.outcome.missed.into());
+        }
     }
 }
 
@@ -71,7 +84,7 @@ pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
     /// Whether the window has all the demands that it needs.
     #[inline]
     fn is_full(&self, tally: &Tally, settings: &Settings) -> bool {
-        tally.demands >= settings.window().into()
+        tally.demands() >= settings.window().into()
     }
 
     /// Returns the finished record and begins the next.
@@ -88,9 +101,9 @@ pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
 impl Record for Areas {
     const EMPTY: Self = Self([Integral::new(); 2]);
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, step: &Step) {
         let shortfall = step.before.shortfall;
-        self.0[usize::from(shortfall > 0)].add(shortfall.unsigned_abs(), step.ticks);
+        self.0[usize::from(shortfall >= 0)].add(shortfall.unsigned_abs(), step.ticks);
     }
 }

@@ -26,7 +26,7 @@ impl Clock {
     }
 
     /// Takes a reading and returns the ticks that have passed since the latest one.
-    #[inline]
+    #[inline(always)]
     pub const fn advance(&mut self, now: Tick) -> u64 {
         match now.checked_since(self.latest) {
             Some(elapsed) => {
@@ -47,7 +47,7 @@ impl Clock {
             self.steps_back = self.steps_back.saturating_add(1);
         }
         self.started = true;
-        self.stale_run = self.stale_run.saturating_add(1);
+        self.stale_run = self.stale_run.wrapping_add(1);
         let first = self.steps_back == 0;
         if first || now.0 < self.latest.0 / 2 || self.stale_run >= STALE_READINGS {
             self.latest = now;

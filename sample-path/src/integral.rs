@@ -1,40 +1,67 @@
+use crate::sum::Sum;
+
 /// The integral of a level over time, in level × ticks: exact below `u64::MAX`, then saturated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Integral(u64);
+pub struct Integral(Sum);
 
 impl Integral {
     /// An empty integral.
     pub const fn new() -> Self {
-        Self(0)
+        Self(Sum::ZERO)
     }
 
     /// Records that the level stood at `level` for `ticks`.
-    #[inline]
+    #[inline(always)]
     pub const fn add(&mut self, level: u32, ticks: u64) {
-        // Nearly every span fits 32 bits, where a small core needs one multiply and no check.
-        let area = if ticks >> 32 == 0 {
-            (level as u64).wrapping_mul(ticks as u32 as u64)
+        if ticks >> 32 != 0 {
+            self.add_long(level, ticks);
+        } else if SHORT_MULTIPLIER && (level | ticks as u32) >> 16 == 0 {
+            self.0.add(level.wrapping_mul(ticks as u32) as u64);
         } else {
-            long_area(level, ticks)
-        };
-        self.0 = self.0.saturating_add(area);
+            self.0.add(wide_product(level, ticks as u32));
+        }
+    }
+
+    #[cold]
+    const fn add_long(&mut self, level: u32, ticks: u64) {
+        let low = wide_product(level, ticks as u32);
+        let high = wide_product(level, (ticks >> 32) as u32).wrapping_add(low >> 32);
+        if high >> 32 == 0 {
+            self.0.add(high << 32 | low as u32 as u64);
+        } else {
+            self.0 = Sum::MAX;
+        }
     }
 
     /// The integral so far; divide by the time covered for the mean level.
     #[inline]
     pub const fn sum(&self) -> u64 {
-        self.0
+        self.0.get()
     }
 
     /// Whether the sum has reached its limit and is no longer exact.
     #[inline]
     pub const fn is_saturated(&self) -> bool {
-        self.0 == u64::MAX
+        self.0.get() == u64::MAX
     }
 }
 
-#[cold]
-const fn long_area(level: u32, ticks: u64) -> u64 {
-    ticks.saturating_mul(level as u64)
+/// The Arm cores without atomics, such as the Cortex-M0, have no long multiplication either.
+const SHORT_MULTIPLIER: bool = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
+
+#[inline(always)]
+const fn wide_product(a: u32, b: u32) -> u64 {
+    if SHORT_MULTIPLIER { product_by_halves(a, b) } else { (a as u64).wrapping_mul(b as u64) }
+}
+
+/// Half the instructions of the compiler's routine, which multiplies 64 bits by 64.
+#[inline(never)]
+const fn product_by_halves(a: u32, b: u32) -> u64 {
+    let (a_low, a_high, b_low, b_high) = (a & 0xffff, a >> 16, b & 0xffff, b >> 16);
+    let low = a_low.wrapping_mul(b_low);
+    let first = a_high.wrapping_mul(b_low).wrapping_add(low >> 16);
+    let second = a_low.wrapping_mul(b_high).wrapping_add(first & 0xffff);
+    let high = a_high.wrapping_mul(b_high).wrapping_add(first >> 16).wrapping_add(second >> 16);
+    (high as u64) << 32 | (second << 16 | low & 0xffff) as u64
 }

@@ -21,6 +21,7 @@ mod history;
 mod integral;
 mod occupancy;
 mod real;
+mod sum;
 mod tick;
 mod widener;
 mod windowed;

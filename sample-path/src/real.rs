@@ -18,12 +18,7 @@ pub trait Real: FloatCore + Debug + sealed::Sealed + 'static {
     fn from_u32(count: u32) -> Self;
 
     /// A sum, to within one unit in the last place.
-    #[inline]
-    fn from_u64(sum: u64) -> Self {
-        // Two short conversions: 32-bit cores would call a library routine for one long one.
-        let high = Self::from_u32((sum >> 32) as u32);
-        high * Self::from_f32(4_294_967_296.0) + Self::from_u32(sum as u32)
-    }
+    fn from_u64(sum: u64) -> Self;
 
     /// A setting or a constant, exactly.
     fn from_f32(value: f32) -> Self;
@@ -51,6 +46,22 @@ macro_rules! real {
             #[inline]
             fn from_u32(count: u32) -> Self {
                 count as Self
+            }
+
+            #[cfg_attr(all(target_arch = "arm", target_abi = "eabi"), inline(never))]
+            #[cfg_attr(not(all(target_arch = "arm", target_abi = "eabi")), inline(always))]
+            fn from_u64(sum: u64) -> Self {
+                // Two short conversions: 32-bit cores would call a library routine for a long one.
+                let (high, low) = ((sum >> 32) as u32, sum as u32 as Self);
+                if !cfg!(all(target_arch = "arm", target_abi = "eabi")) {
+                    high as Self * 4_294_967_296.0 + low
+                } else if high > 0 {
+                    // With no floating-point unit, add to the exponent rather than multiply.
+                    let shift = 32 << (Self::MANTISSA_DIGITS - 1);
+                    Self::from_bits((high as Self).to_bits().wrapping_add(shift)) + low
+                } else {
+                    low
+                }
             }
 
             #[inline]

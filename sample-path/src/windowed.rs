@@ -1,4 +1,6 @@
-use crate::{History, Real};
+use core::mem::replace;
+
+use crate::Real;
 
 const BUCKETS: usize = 16;
 
@@ -9,49 +11,50 @@ const BUCKETS: usize = 16;
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct WindowedRate {
-    closed: History<u64, BUCKETS>,
-    open: u64,
+    /// The total as each bucket closed. Totals wrap: only their differences are used.
+    closed: [u64; BUCKETS],
+    oldest: usize,
+    total: u64,
+    /// The total before the oldest bucket.
+    expired: u64,
     open_ticks: u64,
-    sum: u64,
 }
 
 impl WindowedRate {
     /// Nothing added yet.
     pub const fn new() -> Self {
-        Self { closed: History::filled(0), open: 0, open_ticks: 0, sum: 0 }
+        Self { closed: [0; BUCKETS], oldest: 0, total: 0, expired: 0, open_ticks: 0 }
     }
 
     /// Lets `ticks` pass, then adds `amount`. However long the step, it closes at most 17 buckets.
+    #[inline(never)]
     pub fn add(&mut self, ticks: u64, amount: u64, span_ticks: u64) {
         let width = bucket_ticks(span_ticks);
-        self.open_ticks = self.open_ticks.saturating_add(ticks);
-        while self.sum > 0 && self.open_ticks >= width {
-            self.open_ticks = self.open_ticks.wrapping_sub(width);
-            self.sum = self.sum.wrapping_sub(self.closed.push(self.open));
-            self.open = 0;
+        let mut open_ticks = self.open_ticks.saturating_add(ticks);
+        let end = self.oldest.wrapping_add(BUCKETS + 1);
+        while self.oldest != end && open_ticks >= width {
+            open_ticks = open_ticks.wrapping_sub(width);
+            self.expired = replace(&mut self.closed[self.oldest % BUCKETS], self.total);
+            self.oldest = self.oldest.wrapping_add(1);
         }
-        if self.sum == 0 {
-            // Buckets start afresh after a silence, so its length and its steps leave no trace.
-            self.open_ticks = 0;
-        }
-        let amount = amount.min(!self.sum);
-        self.sum = self.sum.wrapping_add(amount);
-        self.open = self.open.wrapping_add(amount);
+        // Buckets start afresh after a silence, so its length and its steps leave no trace.
+        self.open_ticks = if self.at_most() == 0 { 0 } else { open_ticks };
+        self.total = self.total.wrapping_add(amount.min(!self.at_most()));
     }
 
     /// Everything added during the span, and during at most one bucket before it.
     #[inline]
     pub const fn at_most(&self) -> u64 {
-        self.sum
+        self.total.wrapping_sub(self.expired)
     }
 
     /// The amount per span, taking the bucket that is partly out of the span to be evenly filled.
     pub fn per_span<F: Real>(&self, span_ticks: u64) -> F {
-        let width = bucket_ticks(span_ticks);
-        let oldest = self.closed.iter().next().copied().unwrap_or(0);
-        let expired = F::from_u64(oldest) * F::from_u64(self.open_ticks) / F::from_u64(width);
-        let rounding = F::from_u64(span_ticks) / F::from_u64(width.saturating_mul(BUCKETS as u64));
-        (F::from_u64(self.sum) - expired) * rounding
+        let width = F::from_u64(bucket_ticks(span_ticks));
+        let oldest = self.closed[self.oldest % BUCKETS].wrapping_sub(self.expired);
+        let expired = F::from_u64(oldest) * F::from_u64(self.open_ticks) / width;
+        let rounding = F::from_u64(span_ticks) / (width * F::from_u32(BUCKETS as u32));
+        (F::from_u64(self.at_most()) - expired) * rounding
     }
 }
 

@@ -90,7 +90,7 @@ impl<F: Real> Feedback<F> {
         self.recent_events = self.recent_events * keep + events;
 
         // Both are counted in demands, a stall as the demands that would fit in its time.
-        let missed_units = F::from_u64(frame.tally.misses);
+        let missed_units = F::from_u64(frame.tally.misses());
         let (missed, chances) = match sample.goal() {
             Goal::Weight(_) => {
                 let chances = sample.ticks * self.recent_events / self.recent_ticks;

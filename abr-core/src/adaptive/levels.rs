@@ -72,7 +72,7 @@ impl Record for Levels {
         shortfall: 0,
     };
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, step: &Step) {
         let level = self.visit(step.before.shortfall);
         let demand = u32::from(step.demanded() > 0);
@@ -105,7 +105,7 @@ impl Record for Levels {
     fn follow(&mut self, decision: &Decision, tally: &Tally) {
         if let Some(plan) = decision.plan {
             self.plan = plan;
-            if tally.demands == 0 && tally.time.total_ticks() == 0 {
+            if tally.demands() == 0 && tally.time.total_ticks() == 0 {
                 self.grid = plan.grid;
             }
         }

@@ -65,7 +65,7 @@ impl<'a, F: Real> Sample<'a, F> {
             levels,
             ticks: time.total(),
             events: F::from_u32(levels.demand_events),
-            units: F::from_u64(frame.tally.demands),
+            units: F::from_u64(frame.tally.demands()),
             mean: time.excess_over(levels.grid, F::ZERO),
             seen: Histograms { time, demands },
         })
