@@ -44,7 +44,7 @@ impl<R: Rule> Controller<R> {
     /// Records one event, in constant time and with integer additions only.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<(), EventError> {
-        self.observer.observe(event)
+        self.observer.enter(event)
     }
 
     /// What to ship now in one message, given the unshipped tuples, oldest first. Send it, report
@@ -65,9 +65,7 @@ impl<R: Rule> Controller<R> {
         if !self.update_due() {
             return self.observer.not_due();
         }
-        // No event can come between the steps, so the rule reads the window where it lies.
-        let decision = self.rule.decide(&self.observer.window);
-        self.observer.start_window();
+        let decision = self.rule.decide_from(&self.observer.close_window());
         self.observer.apply(&decision);
         decision
     }

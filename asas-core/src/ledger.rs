@@ -5,6 +5,7 @@
 //! a sum of the same shape. One table lookup therefore takes the place of a branch on the kind.
 
 use core::hint::select_unpredictable;
+use core::mem::take;
 
 use crate::{EventError, Kind, Load};
 
@@ -16,6 +17,35 @@ struct Tally {
     events: u32,
     /// Where the queued position stood at the latest event.
     queued_then: u32,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn take_measured(&mut self) -> Measured {
+        Measured { count: take(&mut self.load.tuples), ticks: take(&mut self.load.cost_ticks) }
+    }
+}
+
+/// What the queue did during a window, and how it stood at the end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sums {
+    pub(crate) arrivals: Load,
+    pub(crate) held: Load,
+    pub(crate) unshipped: Load,
+    pub(crate) trimmed: Load,
+    pub(crate) trims: u32,
+    /// How many tuples were queued after the window's last trim.
+    pub(crate) queued_since_trim: u32,
+    pub(crate) resend: Measured,
+    pub(crate) reprocess: Measured,
+    pub(crate) delay: Measured,
+}
+
+/// A window's measurements of one kind.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Measured {
+    pub(crate) count: u32,
+    pub(crate) ticks: u64,
 }
 
 const EMPTY: Tally = Tally { load: Load::NONE, events: 0, queued_then: 0 };
@@ -50,31 +80,38 @@ impl Ledger {
         Self { tallies, held_at_start: Load::NONE }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&mut self, kind: Kind, load: &Load) -> Result<(), EventError> {
         let Some(&(floor, ceiling)) = BOUNDS.get(kind as usize) else {
             self.rewind(kind);
             return Ok(());
         };
-        let (own, floor, ceiling) = (self.at(kind as u8), self.at(floor), self.at(ceiling));
-        let from = select_unpredictable(own.tuples > floor.tuples, own, floor);
+        // On a microcontroller a branch is cheap, so there the other kinds skip these steps.
+        let bounded = !cfg!(target_os = "none")
+            || matches!(kind, Kind::Shipped | Kind::Confirmed | Kind::Trimmed);
+        let mut from = self.at(kind as u8);
+        if bounded {
+            from = select_unpredictable(from.tuples > self.at(floor).tuples, from, self.at(floor));
+        }
         let (tuples, too_many) = from.tuples.overflowing_add(load.tuples);
         let (cost_ticks, too_costly) = from.cost_ticks.overflowing_add(load.cost_ticks);
         let unpriced = from.unpriced.wrapping_add(load.unpriced);
-        if too_many
-            || too_costly
-            || tuples > ceiling.tuples
-            || unpriced > ceiling.unpriced
-            || cost_ticks > ceiling.cost_ticks
-        {
+        let passes = |ceiling: &Load| {
+            tuples > ceiling.tuples
+                || unpriced > ceiling.unpriced
+                || cost_ticks > ceiling.cost_ticks
+        };
+        if too_many || too_costly || (bounded && passes(self.at(ceiling))) {
             return refuse(kind, load);
         }
         let queued_then = self.of(Kind::Queued).tuples;
         if let Some(tally) = self.tallies.get_mut(kind as usize) {
             let bytes = tally.load.bytes.saturating_add(load.bytes);
             tally.load = Load { tuples, unpriced, cost_ticks, bytes };
-            tally.events = tally.events.saturating_add(1);
-            tally.queued_then = queued_then;
+            if bounded {
+                tally.events = tally.events.saturating_add(1);
+                tally.queued_then = queued_then;
+            }
         }
         Ok(())
     }
@@ -98,16 +135,32 @@ impl Ledger {
         }
     }
 
-    /// Clears the window's sums, and measures the positions from the trim point.
-    pub(crate) fn start_window(&mut self) {
-        let trimmed = *self.of(Kind::Trimmed);
-        for (kind, tally) in self.tallies.iter_mut().take(UNBOUNDED as usize).enumerate() {
+    /// Returns the window's sums and clears them, and measures the positions from the trim point.
+    #[inline(always)]
+    pub(crate) fn close_window(&mut self) -> Sums {
+        let unshipped = self.not_yet(Kind::Shipped);
+        let [positions @ .., trimmed, resend, reprocess, delay, _tick, _bound] = &mut self.tallies;
+        let queued = &positions[Kind::Queued as usize].load;
+        let sums = Sums {
+            arrivals: Load { bytes: queued.bytes, ..queued.without(&self.held_at_start) },
+            held: queued.without(&trimmed.load),
+            unshipped,
+            trimmed: trimmed.load,
+            trims: trimmed.events,
+            queued_since_trim: queued.tuples.saturating_sub(trimmed.queued_then),
+            resend: resend.take_measured(),
+            reprocess: reprocess.take_measured(),
+            delay: delay.take_measured(),
+        };
+        for tally in positions {
             // With no tuple left there is no cost left, even if the caller's sums were off.
-            let ahead = kind < Kind::Trimmed as usize && tally.load.tuples > trimmed.tuples;
-            let load = if ahead { tally.load.without(&trimmed) } else { Load::NONE };
+            let ahead = tally.load.tuples > trimmed.load.tuples;
+            let load = if ahead { tally.load.without(&trimmed.load) } else { Load::NONE };
             *tally = Tally { load, ..EMPTY };
         }
+        *trimmed = EMPTY;
         self.held_at_start = *self.of(Kind::Queued);
+        sums
     }
 
     #[inline]
@@ -115,13 +168,12 @@ impl Ledger {
         &self.tallies.get(usize::from(index)).unwrap_or(&self.tallies[0]).load
     }
 
-    /// The window's sum, for trims and measurements.
     #[inline]
-    pub(crate) fn of(&self, kind: Kind) -> &Load {
+    fn of(&self, kind: Kind) -> &Load {
         self.at(kind as u8)
     }
 
-    /// How many events of this kind the window had.
+    /// How many shipments, confirmations or trims the window had.
     #[inline]
     pub(crate) fn events(&self, kind: Kind) -> u32 {
         self.tallies.get(kind as usize).map_or(0, |tally| tally.events)
@@ -133,20 +185,9 @@ impl Ledger {
     }
 
     /// The tuples in the queue that have not yet been shipped, confirmed or trimmed.
+    #[inline]
     pub(crate) fn not_yet(&self, kind: Kind) -> Load {
         self.of(Kind::Queued).without(self.position(kind))
-    }
-
-    /// The tuples queued during the window.
-    pub(crate) fn arrivals(&self) -> Load {
-        let queued = self.of(Kind::Queued);
-        Load { bytes: queued.bytes, ..queued.without(&self.held_at_start) }
-    }
-
-    /// How many tuples were queued after the window's last trim.
-    pub(crate) fn queued_since_trim(&self) -> u32 {
-        let then = self.tallies[Kind::Trimmed as usize].queued_then;
-        self.of(Kind::Queued).tuples.saturating_sub(then)
     }
 
     /// The window's backup bytes.

@@ -1,15 +1,16 @@
 use core::marker::PhantomData;
+use core::mem::take;
 
 use sample_path::Clock;
 
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Sums};
 use crate::plan::Backlog;
-use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Reason, Report, Settings};
+use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Reason, Report, Rule, Settings};
 
 /// The half of a [`Controller`](crate::Controller) that goes behind a lock.
 ///
 /// An update is three steps: [`hand_over`](Self::hand_over) under the lock,
-/// [`Rule::decide`](crate::Rule::decide) outside it while events go on, and [`apply`](Self::apply)
+/// [`Rule::decide`] outside it while events go on, and [`apply`](Self::apply)
 /// under it again. Give the rule every window, once and in order.
 ///
 /// ```
@@ -31,14 +32,20 @@ use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Reason, Report, S
 #[derive(Clone, Debug)]
 pub struct Observer<R = Adaptive> {
     clock: Clock,
-    pub(crate) window: Window<R>,
+    pub(crate) ledger: Ledger,
+    pub(crate) capacity: u32,
+    settings: Settings,
+    /// The window's length so far.
+    ticks: u64,
     /// The window's length when the next update falls due.
     due_at_ticks: u64,
     /// Whether the rule has yet to see these settings.
     pub(crate) new_settings: bool,
+    earlier_bytes: u64,
     earlier_shipments: u64,
     saturated: bool,
     decision: Decision,
+    rule: PhantomData<fn() -> R>,
 }
 
 /// What an [`Observer`] saw between two updates, on its way to the rule.
@@ -51,53 +58,54 @@ pub struct Window<R = Adaptive> {
 /// A window's contents, which are the same for every rule.
 #[derive(Clone, Copy, Debug)]
 pub struct Seen {
-    pub(crate) ledger: Ledger,
+    pub(crate) sums: Sums,
     pub(crate) ticks: u64,
-    pub(crate) earlier_bytes: u64,
+    /// The backup bytes of this window.
+    pub(crate) shipped_bytes: u64,
+    /// Those of this window and all before it.
+    pub(crate) total_bytes: u64,
     pub(crate) capacity: u32,
     pub(crate) settings: Settings,
 }
 
 impl Seen {
-    /// The backup bytes of this window.
-    pub(crate) fn shipped_bytes(&self) -> u64 {
-        self.ledger.shipped_bytes(self.settings.overhead_bytes)
-    }
-
-    /// The backup bytes of this window and all before it.
-    pub(crate) fn total_bytes(&self) -> u64 {
-        self.earlier_bytes.saturating_add(self.shipped_bytes())
-    }
-
     /// `batch`, brought within what the settings and the queue allow.
     pub(crate) fn allowed(&self, batch: u32) -> u32 {
         batch.min(self.settings.max_batch).min(self.capacity).max(1)
     }
 }
 
-impl<R> Observer<R> {
+impl<R: Rule> Observer<R> {
     /// An observer of an empty queue. Its first update is due at once, and until that is applied
     /// every tuple is due for shipping.
     pub const fn new(settings: Settings) -> Self {
-        let ledger = Ledger::new();
-        let seen = Seen { ledger, ticks: 0, earlier_bytes: 0, capacity: u32::MAX, settings };
         Self {
             clock: Clock::new(),
-            window: Window { seen, rule: PhantomData },
+            ledger: Ledger::new(),
+            capacity: u32::MAX,
+            settings,
+            ticks: 0,
             due_at_ticks: settings.interval_ticks,
             new_settings: true,
+            earlier_bytes: 0,
             earlier_shipments: 0,
             saturated: false,
             decision: Decision::INITIAL,
+            rule: PhantomData,
         }
     }
 
     /// Records one event, in constant time and with integer additions only.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<(), EventError> {
-        let seen = &mut self.window.seen;
-        seen.ledger.record(event.kind, &event.load)?;
-        seen.ticks = seen.ticks.saturating_add(self.clock.advance(event.at));
+        self.enter(event)
+    }
+
+    /// The body of every `observe`, so that none of them is a call to another.
+    #[inline(always)]
+    pub(crate) fn enter(&mut self, event: Event) -> Result<(), EventError> {
+        self.ledger.record(event.kind, &event.load)?;
+        self.ticks = self.ticks.saturating_add(self.clock.advance(event.at));
         Ok(())
     }
 
@@ -112,44 +120,51 @@ impl<R> Observer<R> {
         lost: u32,
         oldest_first: impl Iterator<Item = Load>,
     ) -> Option<Load> {
-        let seen = &self.window.seen;
-        let unshipped = seen.ledger.not_yet(Kind::Shipped);
-        let backlog = Backlog { unshipped, lost, shipped_bytes: seen.total_bytes() };
-        let load = self.decision.plan.due(&backlog, &seen.settings, oldest_first);
+        let unshipped = self.ledger.not_yet(Kind::Shipped);
+        let backlog = Backlog { unshipped, lost, shipped_bytes: self.total_bytes() };
+        let load = self.decision.plan.due::<R>(&backlog, &self.settings, oldest_first);
         (load.tuples > 0).then_some(load)
     }
 
     /// Whether an interval has passed, as of the latest event, or the settings are new.
     #[inline]
     pub const fn update_due(&self) -> bool {
-        self.new_settings || self.window.seen.ticks >= self.due_at_ticks
+        self.new_settings || self.ticks >= self.due_at_ticks
     }
 
     /// Ends the window and starts the next, if an update is due.
     pub fn hand_over(&mut self) -> Option<Window<R>> {
-        self.update_due().then(|| {
-            let window = Window { seen: self.window.seen, rule: PhantomData };
-            self.start_window();
-            window
-        })
+        self.update_due().then(|| Window { seen: self.close_window(), rule: PhantomData })
     }
 
-    pub(crate) fn start_window(&mut self) {
-        let seen = &mut self.window.seen;
+    #[inline(always)]
+    pub(crate) fn close_window(&mut self) -> Seen {
         // Keep the beat after a slightly late update; start a new one after a missed interval.
-        let interval = seen.settings.interval_ticks;
-        self.due_at_ticks = match seen.ticks.checked_sub(self.due_at_ticks) {
-            None => self.due_at_ticks.wrapping_sub(seen.ticks).min(interval),
+        let interval = self.settings.interval_ticks;
+        self.due_at_ticks = match self.ticks.checked_sub(self.due_at_ticks) {
+            None => self.due_at_ticks.wrapping_sub(self.ticks).min(interval),
             Some(late) if late < interval => interval.wrapping_sub(late),
             Some(_) => interval,
         };
-        let shipments = seen.ledger.events(Kind::Shipped);
+        let shipments = self.ledger.events(Kind::Shipped);
         self.saturated |= shipments == u32::MAX;
         self.earlier_shipments = self.earlier_shipments.saturating_add(shipments.into());
         self.new_settings = false;
-        seen.earlier_bytes = seen.total_bytes();
-        seen.ticks = 0;
-        seen.ledger.start_window();
+        let shipped_bytes = self.ledger.shipped_bytes(self.settings.overhead_bytes);
+        self.earlier_bytes = self.earlier_bytes.saturating_add(shipped_bytes);
+        Seen {
+            sums: self.ledger.close_window(),
+            ticks: take(&mut self.ticks),
+            shipped_bytes,
+            total_bytes: self.earlier_bytes,
+            capacity: self.capacity,
+            settings: self.settings,
+        }
+    }
+
+    /// The backup bytes since the start.
+    fn total_bytes(&self) -> u64 {
+        self.earlier_bytes.saturating_add(self.ledger.shipped_bytes(self.settings.overhead_bytes))
     }
 
     /// Puts a decision in force.
@@ -164,18 +179,17 @@ impl<R> Observer<R> {
 
     /// The backlog, the recovery time that it implies, and the totals.
     pub fn report(&self) -> Report {
-        let seen = &self.window.seen;
-        let exposed = seen.ledger.not_yet(Kind::Confirmed);
-        let unshipped = seen.ledger.not_yet(Kind::Shipped).tuples;
+        let exposed = self.ledger.not_yet(Kind::Confirmed);
+        let unshipped = self.ledger.not_yet(Kind::Shipped).tuples;
         let work_ticks = self.decision.plan.prices.work_ticks(&exposed);
-        let recovery_ticks = seen.settings.detection_ticks.saturating_add(work_ticks);
-        let (shipped_bytes, shipments) = (seen.total_bytes(), seen.ledger.events(Kind::Shipped));
+        let recovery_ticks = self.settings.detection_ticks.saturating_add(work_ticks);
+        let (shipped_bytes, shipments) = (self.total_bytes(), self.ledger.events(Kind::Shipped));
         Report {
-            held: seen.ledger.not_yet(Kind::Trimmed).tuples,
+            held: self.ledger.not_yet(Kind::Trimmed).tuples,
             unshipped,
             unconfirmed: exposed.tuples.saturating_sub(unshipped),
             recovery_ticks,
-            at_risk: recovery_ticks > seen.settings.recovery_limit_ticks,
+            at_risk: recovery_ticks > self.settings.recovery_limit_ticks,
             shipped_bytes,
             shipments: self.earlier_shipments.saturating_add(shipments.into()),
             steps_back: self.clock.steps_back(),
@@ -186,12 +200,12 @@ impl<R> Observer<R> {
 
     /// The settings in force.
     pub const fn settings(&self) -> &Settings {
-        &self.window.seen.settings
+        &self.settings
     }
 
     /// Changes the settings, keeping what has been learnt. An update falls due at once.
     pub const fn set_settings(&mut self, settings: Settings) {
-        self.window.seen.settings = settings;
+        self.settings = settings;
         self.new_settings = true;
     }
 }

@@ -1,8 +1,10 @@
 //! A decision in integers, so that it can be checked after every tuple.
 
+use core::num::FpCategory;
+
 use sample_path::Real;
 
-use crate::{Load, Settings};
+use crate::{Load, Rule, Settings};
 
 /// Mean costs keep 16 binary places, since a tuple may take far less than a tick.
 const FRACTION_BITS: u32 = 16;
@@ -26,12 +28,34 @@ impl Prices {
     }
 
     /// The time to resend and reprocess `load`.
+    #[inline(never)]
     pub(crate) fn work_ticks(&self, load: &Load) -> u64 {
         let resend = times(self.resend, load.tuples);
         load.cost_ticks.saturating_add(resend).saturating_add(times(self.reprocess, load.unpriced))
     }
+
+    /// At most what is left of `work_ticks` without `load`, found by additions alone.
+    #[inline]
+    fn least_after(&self, work_ticks: u64, load: &Load) -> u64 {
+        if load.tuples != 1 || load.unpriced > 1 {
+            return 0;
+        }
+        let reprocess = if load.unpriced == 1 { self.reprocess >> FRACTION_BITS } else { 0 };
+        // Each price is rounded up by a tick.
+        let most = (self.resend >> FRACTION_BITS).wrapping_add(reprocess).wrapping_add(2);
+        work_ticks.saturating_sub(most).saturating_sub(load.cost_ticks)
+    }
 }
 
+/// `count` times a price, to the nearest tick.
+#[inline(never)]
+fn times(price: u64, count: u32) -> u64 {
+    let low = u64::from(price as u32).wrapping_mul(count.into()).wrapping_add(ONE_TICK / 2);
+    let high = (price >> 32).wrapping_mul(count.into());
+    high.saturating_mul(ONE_TICK).saturating_add(low >> FRACTION_BITS)
+}
+
+#[inline(never)]
 fn price<F: Real>(measured: Option<F>, assumed_ticks: u64) -> u64 {
     match measured {
         Some(mean) => whole(mean * F::from_u32(ONE_TICK as u32)),
@@ -39,16 +63,26 @@ fn price<F: Real>(measured: Option<F>, assumed_ticks: u64) -> u64 {
     }
 }
 
-/// `count` times a price, to the nearest tick.
-fn times(price: u64, count: u32) -> u64 {
-    let low = u64::from(price as u32).wrapping_mul(count.into()).wrapping_add(ONE_TICK / 2);
-    let high = (price >> 32).wrapping_mul(count.into());
-    high.saturating_mul(ONE_TICK).saturating_add(low >> FRACTION_BITS)
-}
-
 /// The whole part of `value`, limited to the range of `u64`; NaN gives zero.
 pub(crate) fn whole<F: Real>(value: F) -> u64 {
+    if cfg!(all(target_arch = "arm", target_abi = "eabi")) {
+        // With no floating-point unit, shifting the bits is several times faster.
+        let (mantissa, exponent, sign) = value.integer_decode();
+        let places = exponent.unsigned_abs().into();
+        return if sign < 0 || value.classify() == FpCategory::Nan {
+            0
+        } else if exponent < 0 {
+            mantissa.unbounded_shr(places)
+        } else if places <= mantissa.leading_zeros() {
+            mantissa.wrapping_shl(places)
+        } else {
+            u64::MAX
+        };
+    }
     let word = F::from_f32(4_294_967_296.0);
+    if value >= word * word {
+        return u64::MAX;
+    }
     let high = (value / word).saturating_u32();
     let low = (value - F::from_u32(high) * word).saturating_u32();
     u64::from(high) << 32 | u64::from(low)
@@ -104,19 +138,30 @@ impl Plan {
     }
 
     /// The sum of those of `oldest_first` that should leave now in one message.
-    pub(crate) fn due(
+    pub(crate) fn due<R: Rule>(
         &self,
         backlog: &Backlog,
         settings: &Settings,
         oldest_first: impl Iterator<Item = Load>,
     ) -> Load {
         let mut taken = Load::NONE;
+        // At most the work that is left. It spares a long message two products for each tuple.
+        let mut least_ticks = 0;
         for next in oldest_first {
             let with_next = taken.saturating_add(next);
             let wanted = match &self.trigger {
                 Trigger::Never => false,
                 Trigger::Batch(batch) => taken.tuples < batch_size(*batch, backlog),
-                Trigger::Work(work) => self.wants(work, backlog, settings, &taken, &with_next),
+                Trigger::Work(_) if !R::WEIGHS_WORK => true,
+                Trigger::Work(work) => {
+                    let enough = work.enough_ticks(backlog, settings, &taken, &with_next);
+                    if enough.is_some_and(|ticks| least_ticks <= ticks) {
+                        least_ticks = self.prices.work_ticks(&backlog.unshipped.without(&taken));
+                    }
+                    let wanted = enough.is_none_or(|ticks| least_ticks > ticks);
+                    least_ticks = self.prices.least_after(least_ticks, &next);
+                    wanted
+                }
             };
             if !wanted || taken.tuples >= backlog.unshipped.tuples {
                 break;
@@ -125,30 +170,33 @@ impl Plan {
         }
         taken
     }
+}
 
-    /// Whether a message that holds `taken` should grow to `with_next`.
-    fn wants(
+impl Thresholds {
+    /// How much work may be left for a message that holds `taken` not to grow to `with_next`.
+    /// `None` means that it grows whatever is left.
+    #[inline]
+    fn enough_ticks(
         &self,
-        work: &Thresholds,
         backlog: &Backlog,
         settings: &Settings,
         taken: &Load,
         with_next: &Load,
-    ) -> bool {
+    ) -> Option<u64> {
         if 0 < taken.tuples && taken.tuples < settings.chunk {
-            return true;
-        }
-        let left_ticks = self.prices.work_ticks(&backlog.unshipped.without(taken));
-        let lost = taken.tuples < backlog.lost;
-        if left_ticks <= work.soft_ticks && !lost {
-            return false;
+            return None;
         }
         // Only a message's first chunk may overdraw the bandwidth.
         let bytes = with_next.bytes.saturating_add(settings.overhead_bytes.into());
         let needed = if taken.tuples == 0 { 1 } else { bytes };
-        needed <= work.spare_until_bytes.saturating_sub(backlog.shipped_bytes)
-            || left_ticks > work.hard_ticks
-            || (lost && work.hard_ticks < u64::MAX)
+        let affordable = needed <= self.spare_until_bytes.saturating_sub(backlog.shipped_bytes);
+        if taken.tuples < backlog.lost {
+            (!affordable && self.hard_ticks == u64::MAX).then_some(u64::MAX)
+        } else if affordable {
+            Some(self.soft_ticks)
+        } else {
+            Some(self.soft_ticks.max(self.hard_ticks))
+        }
     }
 }
 

@@ -138,7 +138,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
         }
         if end > self.shipped {
             let found = self.load(self.shipped..end);
-            self.controller.observer.window.seen.ledger.found(found);
+            self.controller.observer.ledger.found(found);
             self.shipped = end;
         }
         self.record(Event::confirmed(at, self.load(self.confirmed..end)));
@@ -183,7 +183,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
     pub fn update(&mut self, at: Tick) -> Decision {
         self.record(Event::tick(at));
         let capacity = u32::try_from(self.capacity()).unwrap_or(u32::MAX);
-        self.controller.observer.window.seen.capacity = capacity;
+        self.controller.observer.capacity = capacity;
         self.controller.update()
     }
 

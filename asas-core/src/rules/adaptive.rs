@@ -7,7 +7,7 @@ use super::trade_off::{TradeOff, wire_bytes};
 use super::{Decide, Rule};
 use crate::observer::Seen;
 use crate::plan::{Plan, Prices, Thresholds, Trigger, whole};
-use crate::{Conflict, Decision, Kind, Priority, Reason, Settings, Slack};
+use crate::{Conflict, Decision, Priority, Reason, Settings, Slack};
 
 /// Standard deviations of room for work that is only known on average.
 const DEVIATIONS: f32 = 3.0;
@@ -66,20 +66,20 @@ impl<F: Real> Adaptive<F> {
 
     /// Takes in a window. Returns the costs to charge, and the work of the whole queue.
     fn learn(&mut self, seen: &Seen) -> (Prices, u64) {
-        let Seen { ledger, settings, .. } = seen;
-        if ledger.of(Kind::ReprocessTime).tuples > 0 && self.reprocess.mean().is_none() {
+        let Seen { sums, settings, .. } = seen;
+        if sums.reprocess.count > 0 && self.reprocess.mean().is_none() {
             // Work so far was reckoned at the assumed cost, which may have been far off.
             (self.inflow, self.unpriced) = (Forgetting::EMPTY, Forgetting::EMPTY);
         }
-        for (estimate, kind) in [
-            (&mut self.resend, Kind::ResendTime),
-            (&mut self.reprocess, Kind::ReprocessTime),
-            (&mut self.delay, Kind::ConfirmationDelay),
+        for (estimate, measured) in [
+            (&mut self.resend, sums.resend),
+            (&mut self.reprocess, sums.reprocess),
+            (&mut self.delay, sums.delay),
         ] {
-            estimate.record(ledger.of(kind).cost_ticks, ledger.of(kind).tuples.into());
+            estimate.record(measured.ticks, measured.count.into());
         }
         let prices = Prices::new(self.resend.mean(), self.reprocess.mean(), settings);
-        let arrivals = ledger.arrivals();
+        let arrivals = sums.arrivals;
         let (mut offered_bytes, mut tuple_ticks) = (0, F::ZERO);
         if arrivals.tuples == 0 {
             self.quiet_ticks = self.quiet_ticks.saturating_add(seen.ticks);
@@ -94,9 +94,9 @@ impl<F: Real> Adaptive<F> {
             tuple_ticks = F::from_u64(work) / F::from_u32(arrivals.tuples);
             offered_bytes = whole::<F>(wire_bytes(arrivals.tuples, arrivals.bytes, seen));
         }
-        self.shipped.add(seen.ticks, seen.shipped_bytes(), settings.ticks_per_second);
+        self.shipped.add(seen.ticks, seen.shipped_bytes, settings.ticks_per_second);
         self.offered.add(seen.ticks, offered_bytes, settings.ticks_per_second);
-        let held_ticks = prices.work_ticks(&ledger.not_yet(Kind::Trimmed));
+        let held_ticks = prices.work_ticks(&sums.held);
         self.trade_off.record(seen, &prices, held_ticks, tuple_ticks);
         (prices, held_ticks)
     }
@@ -154,10 +154,12 @@ fn nearest_limits<F: Real>(bandwidth: F, recovery_ticks: u64, settings: &Setting
 impl<F: Real> Rule for Adaptive<F> {}
 
 impl<F: Real> Decide for Adaptive<F> {
+    const WEIGHS_WORK: bool = true;
+
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let (prices, held_ticks) = self.learn(seen);
-        let Seen { ledger, settings, .. } = seen;
-        let unshipped = ledger.not_yet(Kind::Shipped);
+        let Seen { sums, settings, .. } = seen;
+        let unshipped = sums.unshipped;
         let unshipped_ticks = prices.work_ticks(&unshipped);
 
         // The most unshipped work that the recovery limit allows.
@@ -185,7 +187,7 @@ impl<F: Real> Decide for Adaptive<F> {
         let highest_ticks = if too_dear { hard_ticks } else { allowed_ticks };
         let soft_ticks = affordable_ticks.unwrap_or(0).max(lowest_ticks).min(highest_ticks);
         let spare_bytes = settings.bandwidth_limit.saturating_sub(self.shipped.at_most());
-        let spare_until_bytes = seen.total_bytes().saturating_add(spare_bytes);
+        let spare_until_bytes = seen.total_bytes.saturating_add(spare_bytes);
 
         let held_back_ticks = if spare_bytes == 0 { unshipped_ticks.min(hard_ticks) } else { 0 };
         let worst_ticks = soft_ticks.max(held_back_ticks);

@@ -4,7 +4,7 @@ use sample_path::{Real, WindowedMean, WindowedRate};
 
 use crate::observer::Seen;
 use crate::plan::{Plan, Prices, Trigger, whole};
-use crate::{Decision, Kind, Load, Reason};
+use crate::{Decision, Load, Reason};
 
 #[derive(Clone, Debug)]
 pub(super) struct CostModels {
@@ -35,13 +35,13 @@ impl CostModels {
         }
     }
 
+    #[inline(always)]
     pub(super) fn estimate<F: Real>(&mut self, seen: &Seen) -> Estimates<F> {
-        let Seen { ledger, settings, .. } = seen;
-        self.shipped.add(seen.ticks, seen.shipped_bytes(), settings.ticks_per_second);
-        let (resend, reprocess) = (ledger.of(Kind::ResendTime), ledger.of(Kind::ReprocessTime));
-        self.resend.record(resend.tuples, resend.cost_ticks);
-        self.reprocess.record(reprocess.tuples, reprocess.cost_ticks);
-        let arrivals = ledger.arrivals();
+        let Seen { sums, settings, .. } = seen;
+        self.shipped.add(seen.ticks, seen.shipped_bytes, settings.ticks_per_second);
+        self.resend.record(sums.resend.count, sums.resend.ticks);
+        self.reprocess.record(sums.reprocess.count, sums.reprocess.ticks);
+        let arrivals = sums.arrivals;
         if arrivals.tuples > 0 {
             self.arrivals = arrivals;
         }

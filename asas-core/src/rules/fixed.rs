@@ -4,7 +4,7 @@ use super::cost_models::CostModels;
 use super::{Decide, Rule};
 use crate::observer::Seen;
 use crate::plan::Trigger;
-use crate::{Decision, Kind, SettingsError};
+use crate::{Decision, SettingsError};
 
 /// Semi-active standby: ship whenever B tuples are neither trimmed nor shipped.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ impl FixedBatch {
 impl Rule for FixedBatch {}
 
 impl Decide for FixedBatch {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let (estimates, batch) = (self.models.estimate::<f32>(seen), seen.allowed(self.batch));
         estimates.decision(Trigger::Batch(batch), estimates.recovery_ticks(batch))
@@ -52,6 +53,7 @@ impl Default for ActiveStandby {
 impl Rule for ActiveStandby {}
 
 impl Decide for ActiveStandby {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         self.0.decide_from(seen)
     }
@@ -77,9 +79,10 @@ impl Default for UpstreamBackup {
 impl Rule for UpstreamBackup {}
 
 impl Decide for UpstreamBackup {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let estimates = self.0.estimate::<f32>(seen);
-        let held = seen.ledger.not_yet(Kind::Trimmed).tuples;
+        let held = seen.sums.held.tuples;
         estimates.decision(Trigger::Never, estimates.recovery_ticks(held))
     }
 }

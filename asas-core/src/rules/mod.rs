@@ -16,6 +16,9 @@ use crate::{Decision, Window};
 
 mod sealed {
     pub trait Decide {
+        /// Whether its plans weigh the backlog's work. If not, the code for that is left out.
+        const WEIGHS_WORK: bool = false;
+
         fn decide_from(&mut self, seen: &super::Seen) -> super::Decision;
     }
 }
@@ -50,6 +53,8 @@ pub enum AnyRule {
 impl Rule for AnyRule {}
 
 impl Decide for AnyRule {
+    const WEIGHS_WORK: bool = true;
+
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         match self {
             Self::Adaptive(rule) => rule.decide_from(seen),

@@ -6,7 +6,6 @@
 
 use sample_path::{History, Real};
 
-use crate::Kind;
 use crate::observer::Seen;
 use crate::plan::{Prices, whole};
 
@@ -55,15 +54,15 @@ impl<F: Real> TradeOff<F> {
 
     /// `held_ticks` is the work of the whole queue, and `tuple_ticks` that of a newly queued tuple.
     pub(super) fn record(&mut self, seen: &Seen, prices: &Prices, held_ticks: u64, tuple_ticks: F) {
-        let (ledger, second) = (&seen.ledger, seen.settings.ticks_per_second);
-        let trimmed = ledger.of(Kind::Trimmed);
+        let (sums, second) = (&seen.sums, seen.settings.ticks_per_second);
+        let trimmed = &sums.trimmed;
         self.open_ticks = self.open_ticks.saturating_add(seen.ticks);
         if trimmed.tuples == 0 {
             return;
         }
-        let trims = F::from_u32(ledger.events(Kind::Trimmed));
+        let trims = F::from_u32(sums.trims);
         let width = F::from_u64(prices.work_ticks(trimmed)) / trims;
-        let left = F::from_u64(held_ticks) - F::from_u32(ledger.queued_since_trim()) * tuple_ticks;
+        let left = F::from_u64(held_ticks) - F::from_u32(sums.queued_since_trim) * tuple_ticks;
         let bytes = wire_bytes::<F>(trimmed.tuples, trimmed.bytes, seen);
         let [sum, mean_depth, mean_width] = &mut self.open;
         let share = bytes / (*sum + bytes + F::min_positive_value());
