@@ -1,0 +1,51 @@
+use abr_core::*;
+use sample_path::Real;
+
+pub fn keep_recording() {
+    keep!(Event: new, demand, started, delivered, tick, failed, cancelled, returned, discarded,
+        abandoned, stale_landed);
+    keep!(Estimator: observe);
+    recording::<Adaptive>();
+    recording::<Ipa>();
+    recording::<Fixed>();
+    recording::<AnyRule>();
+}
+
+pub fn keep_all() {
+    keep_recording();
+    keep!(Settings: new, with_goal, with_capacity, with_minimum, with_maximum, with_start,
+        with_unmet, with_window, goal, capacity, minimum, maximum, start, unmet, window);
+    keep!(Estimator: new, clone, estimate, stocked_periods, starved_periods, restart);
+    keep!(Adaptive: new);
+    keep!(Ipa: new);
+    rule::<Fixed>();
+    precision::<f32>();
+    precision::<f64>();
+}
+
+fn precision<F: Real>() {
+    keep!(Adaptive<F>: default, what_if);
+    keep!(Ipa<F>: default, with_step);
+    keep!(AnyRule<F>: default, what_if);
+    rule::<Adaptive<F>>();
+    rule::<Ipa<F>>();
+    rule::<AnyRule<F>>();
+}
+
+fn recording<R: Rule>() {
+    keep!(Tuner<R>: observe, update_due);
+    keep!(Observer<R>: observe, observe_unmeasured, wanted, update_due, hand_over, apply);
+    keep!(Controller<R>: observe, observe_unmeasured, wanted, update_due);
+    keep!(Buffer<u32, 5, R>: demand, deliver, give_back, discard, observe, wanted);
+}
+
+fn rule<Rule: abr_core::Rule>() {
+    recording::<Rule>();
+    keep!(Rule: decide);
+    keep!(Tuner<Rule>: new, clone, update, resilience, set_resilience, settings, set_settings,
+        report, rule);
+    keep!(Observer<Rule>: new, clone, resilience, set_resilience, settings, set_settings, report);
+    keep!(Controller<Rule>: new, clone, update, resilience, set_resilience, settings, set_settings,
+        report, rule);
+    keep!(Buffer<u32, 5, Rule>: new, clone, update, set_resilience, set_settings, controller);
+}
