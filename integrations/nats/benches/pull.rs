@@ -85,7 +85,7 @@ async fn main() -> Result<ExitCode, async_nats::Error> {
              | {fixed_held:.1} | {held:.1} | {hoard:.2} |"
         );
         if speed < 0.95 || hoard > most_held {
-            eprintln!("missed: 0.95 of the throughput, with at most {most_held} of the messages");
+            eprintln!("missed: 0.95 of the throughput, and a quarter of a slow reader's hoard");
             outcome = ExitCode::FAILURE;
         }
     }

@@ -1,7 +1,7 @@
 //! The pull consumer against a real server.
 //!
 //! The reader works for a fifth of a round trip on each message, so the best resilience is about
-//! 5. A busy machine adds to that, so "wound up" means far more.
+//! 5. Tests of winding up set a minimum far above that, so that only a stall could raise it.
 
 mod jetstream;
 mod server;
@@ -21,12 +21,16 @@ use tokio::time::{sleep, timeout};
 const NAME: &str = "reader";
 const WORK: Duration = Duration::from_millis(4);
 const ROUND_TRIP: Duration = Duration::from_millis(20);
-const WOUND_UP: u32 = 40;
+const AMPLE: u32 = 40;
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 fn settings() -> Settings {
     Settings::new(Goal::Weight(0.9), 500).unwrap()
+}
+
+fn ample() -> Settings {
+    settings().with_minimum(AMPLE).unwrap()
 }
 
 fn holding(count: u32) -> Settings {
@@ -90,7 +94,8 @@ impl Reader {
     }
 
     fn assert_not_wound_up(&self) {
-        assert!((1..WOUND_UP).contains(&self.peak), "the resilience reached {}", self.peak);
+        assert!(self.messages.decision().is_some(), "the rule never ran");
+        assert!((AMPLE..AMPLE * 3 / 2).contains(&self.peak), "it reached {}", self.peak);
     }
 }
 
@@ -108,8 +113,7 @@ async fn until(condition: impl AsyncFn() -> bool) {
 async fn the_resilience_grows_to_cover_the_round_trip() {
     let (_numbers, mut reader) = start(2_000, Config::default(), settings()).await;
     reader.expect(0..1_000).await;
-    assert!(reader.peak >= 3, "{:?}", reader.messages);
-    reader.assert_not_wound_up();
+    assert!((3..AMPLE).contains(&reader.peak), "it reached {}", reader.peak);
     assert_eq!(reader.messages.decision().unwrap().resilience, reader.messages.report().resilience);
 }
 
@@ -167,7 +171,7 @@ async fn a_full_waiting_list_loses_nothing() {
     rival.request_batch(batch, "rival".into()).await.unwrap();
     until(async || numbers.info(NAME).await.num_waiting == 1).await;
 
-    let mut reader = Reader::open(&numbers, settings()).await;
+    let mut reader = Reader::open(&numbers, ample()).await;
     let before = reader.received();
     reader.expect_nothing(500).await;
     until(async || reader.received() >= before + 3).await;
@@ -195,7 +199,7 @@ async fn limits_on_a_pull_are_learnt_from_its_refusal() {
 #[ignore = "needs nats-server"]
 async fn stalls_at_max_ack_pending_do_not_wind_the_resilience_up() {
     let config = Config { max_ack_pending: 100, ..Config::default() };
-    let (_numbers, mut reader) = start(2_000, config, settings()).await;
+    let (_numbers, mut reader) = start(2_000, config, ample()).await;
     for first in (0..600).step_by(100) {
         let mut unacknowledged = Vec::new();
         for expected in first..first + 100 {
@@ -255,7 +259,7 @@ async fn a_message_that_comes_again_while_in_stock_is_read_once() {
 #[ignore = "needs nats-server"]
 async fn restarts_of_the_server_lose_nothing_and_do_not_wind_the_resilience_up() {
     let config = Config { ack_wait: Duration::from_secs(2), ..Config::default() };
-    let (mut numbers, mut reader) = start(800, config, settings()).await;
+    let (mut numbers, mut reader) = start(800, config, ample()).await;
     let mut unseen: BTreeSet<u32> = (0..800).collect();
     let mut crashes = vec![200, 400, 600];
     while !unseen.is_empty() {

@@ -131,9 +131,11 @@ async fn main() -> ExitCode {
     let runs = future::try_join_all(RIVALS.map(|rival| tokio::spawn(run(rival, start))));
     let scores = runs.await.expect("no run panics");
     let (buffered, ours) = scores.split_at(4);
-    let best = buffered.iter().max_by(|a, b| a.items_per_second.total_cmp(&b.items_per_second));
-    let best = best.expect("four rivals");
-    let ratios = |of: &Score| (of.items_per_second / best.items_per_second, of.held / best.held);
+    // The least n within 1% of the fastest, so that a huge n cannot win by chance and flatter us.
+    let fastest = buffered.iter().map(|score| score.items_per_second).fold(0.0, f64::max);
+    let best = buffered.iter().find(|score| score.items_per_second >= 0.99 * fastest);
+    let best = best.expect("one of them is the fastest");
+    let ratios = |of: &Score| (of.items_per_second / fastest, of.held / best.held);
 
     println!("| Stream | Items/s | Ratio to best n | Items held | Ratio to best n |");
     println!("|---|---|---|---|---|");

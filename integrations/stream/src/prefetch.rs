@@ -2,7 +2,7 @@ use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use abr_core::{Decision, Goal, Ipa, Report, Rule, Settings, SettingsError};
+use abr_core::{Adaptive, Decision, Goal, Report, Rule, Settings, SettingsError};
 use futures_util::stream::{FusedStream, Stream};
 use pin_project_lite::pin_project;
 
@@ -18,7 +18,7 @@ pub trait PrefetchExt: Stream<Item: Future> + Sized {
     /// other settings, rules and clocks.
     fn prefetch(self, goal: Goal, capacity: u32) -> Result<Prefetch<Self>, SettingsError> {
         let settings = Settings::new(goal, capacity)?;
-        Ok(Prefetch::new(self, settings, Ipa::new(), SystemClock::default()))
+        Ok(Prefetch::new(self, settings, Adaptive::new(), SystemClock::default()))
     }
 }
 
@@ -31,7 +31,7 @@ pin_project! {
     /// only while it is polled, unless they are handles of spawned tasks or it is
     /// [`split`](Self::split).
     #[must_use = "streams do nothing unless polled"]
-    pub struct Prefetch<S, R = Ipa, C = SystemClock>
+    pub struct Prefetch<S, R = Adaptive, C = SystemClock>
     where
         S: Stream,
         S::Item: Future,

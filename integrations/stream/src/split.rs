@@ -7,7 +7,7 @@ use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 
-use abr_core::{Decision, Ipa, Report, Rule, Settings};
+use abr_core::{Adaptive, Decision, Report, Rule, Settings};
 use futures_util::stream::{FusedStream, Stream};
 use futures_util::task::AtomicWaker;
 
@@ -100,7 +100,7 @@ async fn fetch<S: Stream<Item: Future>, R: Rule, C: Clock>(
 /// If the fetching future panics or is dropped early, this yields what was ready and then panics,
 /// so that a cut stream is never taken for a whole one.
 #[must_use = "dropping the stream ends the fetching"]
-pub struct Prefetched<T, R: Rule = Ipa, C = SystemClock>(Half<T, R, C>);
+pub struct Prefetched<T, R: Rule = Adaptive, C = SystemClock>(Half<T, R, C>);
 
 impl<T, R: Rule, C> Prefetched<T, R, C> {
     /// The resilience, its reason and the current counts.

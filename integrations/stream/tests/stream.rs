@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use common::{FORMS, Form, after, paused_clock};
 use futures_util::stream::{self, FusedStream, Stream, StreamExt};
 use futures_util::{FutureExt, future};
-use pathtune_stream::abr_core::{Fixed, Ipa};
+use pathtune_stream::abr_core::{Adaptive, Fixed};
 use pathtune_stream::{Goal, Prefetch, PrefetchExt, Settings, SettingsError};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
@@ -32,7 +32,7 @@ async fn every_output_comes_once_in_order_and_within_the_capacity() {
         let input = input.map(move |(index, took)| after(took, (index, token.clone())));
         let settings = Settings::new(Goal::Weight(0.99), capacity).unwrap().with_window(5).unwrap();
 
-        let mut items = form.of(input, settings.with_minimum(0).unwrap(), Ipa::new());
+        let mut items = form.of(input, settings.with_minimum(0).unwrap(), Adaptive::new());
         for expected in 0..count {
             assert_eq!(items.next().await.unwrap().0.0, expected, "seed {seed}");
             after(random.random_range(0..4), ()).await;
