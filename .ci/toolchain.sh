@@ -1,8 +1,10 @@
-# Source this from bash, then ask for what a bare-metal check needs:
+# Source this from bash, then ask for what a check needs:
 #
 #   need_rust_targets TARGET...   cargo and clippy can build for these targets
 #   need_qemu                     qemu-system-arm and qemu-system-riscv32 are on the PATH
 #   need_arm_gcc                  arm-none-eabi-gcc is on the PATH; pass it "${arm_gcc_flags[@]}"
+#   need_rust_version VERSION     cargo and rustc are of this version
+#   need_cargo_deny               cargo-deny is on the PATH
 #
 # What the machine already has is used. The rest goes into a cache, and nothing is installed
 # except through rustup.
@@ -89,4 +91,23 @@ use_debian_packages() {
   )
   export PATH=$PATH:$root/usr/bin
   export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$root/usr/$libraries:$root/$libraries
+}
+
+need_rust_version() {
+  local dir=$toolchain_cache/conda-rust-$1
+  if [ ! -d "$dir" ] && rustup toolchain install --no-self-update --profile minimal "$1" 2>/dev/null; then
+    export RUSTUP_TOOLCHAIN=$1
+  else
+    [ -d "$dir" ] || micromamba create -q -y -p "$dir" -c conda-forge "rust=$1"
+    export PATH=$dir/bin:$PATH
+  fi
+  rustc -V | grep -F "rustc $1"
+}
+
+need_cargo_deny() {
+  local dir=$toolchain_cache/cargo-deny
+  export PATH=$PATH:$dir/bin
+  command -v cargo-deny >/dev/null && return
+  micromamba create -q -y -p "$dir" -c conda-forge cargo-deny ||
+    cargo install -q --locked --root "$dir" cargo-deny
 }
