@@ -101,7 +101,7 @@ need_rust_version() {
     [ -d "$dir" ] || micromamba create -q -y -p "$dir" -c conda-forge "rust=$1"
     export PATH=$dir/bin:$PATH
   fi
-  rustc -V | grep -F "rustc $1"
+  rustc -V | grep -qF "rustc $1"
 }
 
 need_cargo_deny() {

@@ -4,7 +4,7 @@ mod common;
 
 use std::hint::black_box;
 
-use abr_core::{Controller, Event, Ipa, Kind, Rule};
+use abr_core::{Adaptive, Controller, Event, Ipa, Kind, Rule};
 use common::{EVENTS, prefetch_events, prefetch_settings, standby_events, standby_settings};
 use criterion::measurement::WallTime;
 use criterion::{BatchSize, BenchmarkGroup, Criterion, Throughput};
@@ -61,6 +61,7 @@ fn one_controller(criterion: &mut Criterion, events: &[Event]) {
     let mut group = criterion.benchmark_group("observe");
     group.throughput(Throughput::Elements(EVENTS as u64));
     time_prefetch(&mut group, "ipa", Ipa::new(), events);
+    time_prefetch(&mut group, "adaptive", Adaptive::new(), events);
 
     let tuples = standby_events(events);
     let standby = asas_core::Controller::new(standby_settings(), asas_core::Adaptive::new());
@@ -106,6 +107,10 @@ fn sweep(criterion: &mut Criterion, events: &[Event]) {
     let ipa = Controller::new(prefetch_settings(), Ipa::new());
     each(&mut group, "ipa", ipa, events, |controller, event| {
         _ = controller.observe(event).unwrap()
+    });
+    let adaptive = Controller::new(prefetch_settings(), Adaptive::new());
+    each(&mut group, "adaptive", adaptive, events, |controller, event| {
+        controller.observe(event).unwrap();
     });
     let standby = asas_core::Controller::new(standby_settings(), asas_core::Adaptive::new());
     each(&mut group, "standby", standby, &standby_events(events), |standby, event| {

@@ -2,7 +2,7 @@
 
 mod common;
 
-use abr_core::{Controller, Event, Ipa};
+use abr_core::{Adaptive, Controller, Event, Ipa};
 use common::{EVENTS, prefetch_events, prefetch_settings, standby_events, standby_settings};
 use criterion::{BatchSize, Criterion};
 
@@ -72,6 +72,7 @@ fn standby(
 fn main() {
     let (mut criterion, events) = (Criterion::default().configure_from_args(), prefetch_events());
     prefetch(&mut criterion, "ipa", Ipa::new(), &events);
+    prefetch(&mut criterion, "adaptive", Adaptive::new(), &events);
     standby(&mut criterion, "asas", asas_core::Asas::new(), &events);
     standby(&mut criterion, "standby", asas_core::Adaptive::new(), &events);
     criterion.final_summary();

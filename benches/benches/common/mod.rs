@@ -1,6 +1,6 @@
 //! One event stream, in the form that each subject takes.
 
-use abr_core::{Controller, Event, Goal, Ipa, Kind, Settings, Tick};
+use abr_core::{Adaptive, Controller, Event, Goal, Kind, Settings, Tick};
 use asas_core::Load;
 use sample_path_fixtures::Distribution::Exponential;
 use sample_path_fixtures::Random;
@@ -23,7 +23,7 @@ pub(crate) fn standby_settings() -> asas_core::Settings {
 
 /// Demands, starts and deliveries in random order, from a closed loop at a load of 0.8.
 pub(crate) fn prefetch_events() -> Vec<Event> {
-    let mut controller = Controller::new(prefetch_settings(), Ipa::new());
+    let mut controller = Controller::new(prefetch_settings(), Adaptive::new());
     let (mut random, mut now, mut events) = (Random::new(1), Tick(0), Vec::new());
     while events.len() < EVENTS {
         let kind = match random.up_to(13) {

@@ -32,7 +32,8 @@ fn prefetch(name: &str, rule: impl abr_core::Rule) {
         let (began, mut area, mut events, mut last_update) = (now, 0.0, 0, 0);
         while events < EVENTS_PER_STRETCH {
             let (report, gap_ticks) = (controller.report(), random.draw(Exponential(1000.0)));
-            area += (0.9 * f64::from(report.waiting) + 0.1 * f64::from(report.stock)) * gap_ticks as f64;
+            area += (0.9 * f64::from(report.waiting) + 0.1 * f64::from(report.stock))
+                * gap_ticks as f64;
             now = now.saturating_add(gap_ticks);
             // The server finishes 5 fetches for every 4 demands, while it has any.
             let kind = if random.chance(4.0 / 9.0) { Kind::Demand } else { Kind::Delivered };
@@ -41,7 +42,7 @@ fn prefetch(name: &str, rule: impl abr_core::Rule) {
                 events += 1;
             }
             if let Some(estimate) = controller.update().estimate {
-                assert!(!estimate.saturated && estimate.cost.is_finite());
+                assert!(!estimate.overflowed && estimate.cost.is_finite());
                 last_update = events;
             }
             if controller.wanted() > 0 {
