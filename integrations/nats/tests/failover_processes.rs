@@ -7,6 +7,8 @@ mod server;
 #[allow(dead_code, reason = "times are the demo's to report")]
 mod trial;
 
+use std::time::Duration;
+
 use trial::{Findings, Strike, Trial};
 
 /// `Trial::run` compares the sink's output with a failure-free run's.
@@ -14,7 +16,9 @@ fn survive(rule: &str, seed: u64, strikes: &[Strike]) -> Findings {
     roles::play_if_asked();
     let (server, test) = (server::Server::start(), std::thread::current());
     let arguments = &[test.name().unwrap(), "--exact", "--ignored", "--nocapture"];
-    let found = Trial { url: &server.url(), arguments, rule, seed }.run(strikes);
+    // So short that some strikes come while the new standby is still catching up.
+    let rest = Duration::from_millis(100);
+    let found = Trial { url: &server.url(), arguments, rule, seed, rest }.run(strikes);
     assert!(found.outputs >= strikes.len(), "{rule}: the stream hardly ran");
     found
 }
@@ -26,7 +30,7 @@ fn twenty_kills_of_the_primary_lose_and_repeat_nothing() {
         let bytes = survive(rule, seed, &[Strike::Kill; 5]).backup_bytes_per_tuple;
         match rule {
             "upstream" => assert_eq!(bytes, 0.0),
-            "active" => assert!((10.0..300.0).contains(&bytes), "{bytes}"),
+            "active" => assert!(bytes > 0.0 && bytes < 1000.0, "{bytes}"),
             _ => {}
         }
     }

@@ -12,6 +12,9 @@ use std::time::Duration;
 
 use trial::{Recovery, Strike, Trial};
 
+/// Long enough for a new standby to catch up.
+const REST: Duration = Duration::from_millis(500);
+
 fn main() {
     roles::play_if_asked();
     let server = server::Server::start();
@@ -23,7 +26,10 @@ fn main() {
         ["detection", "replay", "estimate", "recovery"].map(|title| format!("{title:>16}"));
     println!("rule    {}  backup B/tuple  outputs", titles.concat());
     for rule in roles::RULES {
-        let found = Trial { url: &server.url(), arguments: &[], rule, seed: 1 }.run(&strikes);
+        let trial = Trial { url: &server.url(), arguments: &[], rule, seed: 1, rest: REST };
+        let found = trial.run(&strikes);
+        // Filling each new standby would swamp what a rule ships in normal running.
+        let bytes = Trial { rest: 10 * REST, ..trial }.run(&[]).backup_bytes_per_tuple;
         let columns: [fn(&Recovery) -> Duration; 4] =
             [|it| it.detection, |it| it.replay, |it| it.estimate, |it| it.detection + it.replay];
         let columns = columns.map(|time| {
@@ -31,7 +37,7 @@ fn main() {
             let mean = millis.clone().sum::<f64>() / strikes.len() as f64;
             format!("{mean:8.1} / {:5.1}", millis.fold(0.0, f64::max))
         });
-        let (bytes, outputs) = (found.backup_bytes_per_tuple, found.outputs);
+        let outputs = found.outputs;
         println!("{rule:8}{}{bytes:16.1}{outputs:9}", columns.concat());
     }
 }

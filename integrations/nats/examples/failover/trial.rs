@@ -29,6 +29,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) arguments: &'a [&'a str],
     pub(crate) rule: &'a str,
     pub(crate) seed: u64,
+    /// The least time before each strike, and before the end.
+    pub(crate) rest: Duration,
 }
 
 pub(crate) struct Recovery {
@@ -59,7 +61,7 @@ impl Trial<'_> {
             while !upstream.has_standby {
                 upstream.wait_for("attached");
             }
-            thread::sleep(Duration::from_micros(100_000 + random.up_to(500_000)));
+            thread::sleep(self.rest + Duration::from_micros(random.up_to(500_000)));
             upstream.catch_up();
             let (victim, struck) = (upstream.primary, Instant::now());
             replicas[&victim].signal(if strike == Strike::Kill {
@@ -82,6 +84,7 @@ impl Trial<'_> {
             }
         }
 
+        thread::sleep(self.rest);
         drop(upstream.process.child.stdin.take());
         let totals = upstream.wait_for("done");
         let outputs = self.check(sink, totals[0]);
