@@ -13,7 +13,7 @@ use pathtune_nats::failover::{Cluster, Notice};
 pub(crate) const ROLE: &str = "FAILOVER_ROLE";
 pub(crate) const RULES: [&str; 4] = ["adaptive", "asas", "active", "upstream"];
 
-const WINDOW: u64 = 500;
+const WINDOW: u64 = 100;
 const CAPACITY: usize = 2048;
 
 /// A number and some text: about 50 bytes.
@@ -23,7 +23,7 @@ pub(crate) fn reading(number: u64) -> Reading {
     (number, format!("{number:>46}"))
 }
 
-/// After every tenth reading, a digest of its window so far. A reading that is lost, repeated or
+/// After every second reading, a digest of its window so far. A reading that is lost, repeated or
 /// out of order changes it.
 #[derive(Default)]
 pub(crate) struct Digest {
@@ -42,7 +42,7 @@ impl Operator for Digest {
         thread::sleep(self.delay);
         let seen = sequence - *self.first.get_or_insert(sequence) + 1;
         self.digest = self.digest.wrapping_mul(1_000_003).wrapping_add(number + 1);
-        let output = seen.is_multiple_of(10).then_some(self.digest);
+        let output = seen.is_multiple_of(2).then_some(self.digest);
         if seen == WINDOW {
             self.reset();
         }
@@ -75,7 +75,7 @@ async fn play(role: &str) -> Result<(), Box<dyn Error>> {
     match words[1..] {
         ["upstream", rule] => upstream(&cluster, rule, ended).await,
         ["replica", id] => {
-            let operator = Digest { delay: Duration::from_micros(200), ..Digest::default() };
+            let operator = Digest { delay: Duration::from_micros(1500), ..Digest::default() };
             tokio::select! {
                 Err(error) = cluster.run_replica(ReplicaId(id.parse()?), operator, CAPACITY) => Err(error.into()),
                 _ = ended => Ok(()),
@@ -89,9 +89,9 @@ async fn play(role: &str) -> Result<(), Box<dyn Error>> {
     }
 }
 
-/// A thousand readings a second. Recovery may take 200 ms, 100 of them for detection.
+/// Two hundred readings a second. Recovery may take 200 ms, 100 of them for detection.
 async fn upstream(cluster: &Cluster, rule: &str, ended: impl Future) -> Result<(), Box<dyn Error>> {
-    let settings = Settings::new(1_000_000, 200_000, 30_000)?.with_detection(100_000)?;
+    let settings = Settings::new(1_000_000, 200_000, 6000)?.with_detection(100_000)?;
     let rule: AnyRule = match rule {
         "adaptive" => Adaptive::new().into(),
         "asas" => Asas::new().into(),
@@ -100,8 +100,8 @@ async fn upstream(cluster: &Cluster, rule: &str, ended: impl Future) -> Result<(
         _ => return Err("no such rule".into()),
     };
     // A feed's own fields take about 20 bytes.
-    let settings = settings.with_overhead(20).with_chunk(10)?;
-    let (mut pace, mut sent) = (tokio::time::interval(Duration::from_millis(1)), 0);
+    let settings = settings.with_overhead(20).with_chunk(4)?;
+    let (mut pace, mut sent) = (tokio::time::interval(Duration::from_millis(5)), 0);
     let readings = stream::poll_fn(|context| pace.poll_tick(context).map(Some)).take_until(ended);
     let readings = readings.map(|_| {
         sent += 1;
