@@ -1,6 +1,6 @@
 //! Keeps feedback from winding up against a source that is simply too slow.
 //!
-//! Z stays under a ceiling, which doubles when the goal is missed there. If the source has idle
+//! Z stays under a ceiling, which rises when the goal is missed there. If the source has idle
 //! time, more stock can use it. If it has none, it is either saturated or short of concurrency,
 //! and only a test tells which: double Z, and go back unless that helps.
 
@@ -8,20 +8,23 @@ use sample_path::Real;
 
 use super::real;
 
-/// A trial lasts this many demands, and twice the depth for the change to take effect.
+/// No trial is judged on fewer demands.
 const SHORTEST_TRIAL: f32 = 128.0;
 
-/// A test that has not helped within this many further demands has failed.
-const LONGEST_TEST: f32 = 1024.0;
+/// A test lasts this many demands, or a quarter as many as the trial before it, if need be.
+const FULL_TEST: f32 = 1024.0;
 
 /// A saturated source is tested again after this many demands, and then twice as many each time.
 const FIRST_RETEST: f32 = 16_384.0;
 
-/// Idle time is worth using when its share is above this part of the share of misses.
-const IDLE_PER_MISS: f32 = 0.125;
+/// Idle time is worth using above this share, or above an eighth of the share of misses.
+const USEFUL_IDLE_SHARE: f32 = 0.02;
 
-/// Throughput has changed when it moves by this factor, plus three standard errors.
-const CHANGED: f32 = 1.2;
+/// The ceiling rises by this factor to use it.
+const IDLE_RISE: f32 = 1.25;
+
+/// Throughput has changed when it moves by this many standard errors.
+const SIGNIFICANT: f32 = 4.0;
 
 /// Totals at one depth.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +35,7 @@ pub(super) struct Trial<F> {
     pub(super) served: F,
     pub(super) missed: F,
     pub(super) chances: F,
+    pub(super) peak: u32,
 }
 
 impl<F: Real> Trial<F> {
@@ -42,6 +46,7 @@ impl<F: Real> Trial<F> {
         served: F::ZERO,
         missed: F::ZERO,
         chances: F::ZERO,
+        peak: 0,
     };
 
     fn add(&mut self, other: &Self) {
@@ -51,95 +56,109 @@ impl<F: Real> Trial<F> {
         self.served = self.served + other.served;
         self.missed = self.missed + other.missed;
         self.chances = self.chances + other.chances;
+        self.peak = self.peak.max(other.peak);
     }
 
     fn miss_share(&self) -> F {
         self.missed / self.chances
     }
 
-    fn left_the_source_idle(&self) -> bool {
-        let noise = real::<F>(SHORTEST_TRIAL / 2.0) / self.events;
-        self.idle_ticks / self.ticks > self.miss_share() * (noise + real(IDLE_PER_MISS))
+    fn idle_share(&self) -> F {
+        self.idle_ticks / self.ticks
     }
 
-    /// Whether misses have all but gone, or throughput has moved. If it fell, then the source
-    /// changed during the test, which proves nothing.
-    fn differs_from(&self, before: &Self) -> bool {
-        let factor = real::<F>(CHANGED) + real::<F>(3.0) / self.events.min(before.events).sqrt();
+    fn left_the_source_idle(&self) -> bool {
+        let useful = (self.miss_share() * real(0.125)).min(real(USEFUL_IDLE_SHARE));
+        // A short trial must show more.
+        self.idle_share() > useful * (F::one() + real::<F>(FULL_TEST / 2.0) / self.events)
+    }
+
+    /// A fall counts too: then the source changed during the test, which proves nothing.
+    fn throughput_differs_from(&self, before: &Self) -> bool {
         let (now, then) = (self.served / self.ticks, before.served / before.ticks);
-        let fewer_misses = self.miss_share() * real(4.0) < before.miss_share();
-        now > then * factor || then > now * factor || fewer_misses
+        let variance = now * then * (self.events.recip() + before.events.recip());
+        (now - then) * (now - then) > variance * real(SIGNIFICANT * SIGNIFICANT)
     }
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Ceiling<F> {
     depth: F,
+    /// The units to let pass before the trial, while a new depth takes effect.
+    settling: F,
     trial: Trial<F>,
     /// During a test, the trial at half the depth.
     before: Option<Trial<F>>,
-    /// While the source is saturated, the demands until it is tested again.
+    /// While the source is saturated, how many demands lie between tests.
     retest: Option<F>,
 }
 
 impl<F: Real> Ceiling<F> {
     pub(super) const NONE: Self =
-        Self { depth: F::ZERO, trial: Trial::EMPTY, before: None, retest: None };
+        Self { depth: F::ZERO, settling: F::ZERO, trial: Trial::EMPTY, before: None, retest: None };
 
     pub(super) const fn is_saturated(&self) -> bool {
         self.retest.is_some()
     }
 
-    pub(super) const fn is_testing(&self) -> bool {
-        self.before.is_some()
-    }
-
     /// Learns from a window, and returns the depth to use in place of `wish`.
     pub(super) fn limit(&mut self, wish: F, window: &Trial<F>, aim: F, size: F, maximum: F) -> F {
-        let two = real::<F>(2.0);
-        if !self.is_testing() && (self.depth == F::ZERO || (wish + size) * two < self.depth) {
+        let (two, testing) = (real::<F>(2.0), self.before.is_some());
+        if !testing && (self.depth == F::ZERO || (wish + size) * two < self.depth) {
             *self = Self { depth: (wish + size) * two, ..Self::NONE };
         }
-        if !self.is_testing() && !self.is_saturated() && wish < self.depth * real(0.9) {
+        if !testing && !self.is_saturated() && wish < self.depth * real(0.9) {
             self.trial = Trial::EMPTY;
-            return wish;
+        } else if self.settling > F::ZERO {
+            self.settling = self.settling - window.events * size;
+        } else {
+            self.trial.add(window);
         }
-        self.trial.add(window);
-        let shortest = real::<F>(SHORTEST_TRIAL) + two * self.depth / size;
-        if self.trial.events >= shortest {
-            self.judge(aim, shortest, maximum);
-        }
-        if self.is_testing() { self.depth } else { wish.min(self.depth) }
-    }
-
-    fn judge(&mut self, aim: F, shortest: F, maximum: F) {
-        let (trial, two) = (self.trial, real::<F>(2.0));
-        let idle = trial.left_the_source_idle();
-        if let Some(before) = self.before {
-            if idle || trial.differs_from(&before) {
-                (self.before, self.retest) = (None, None);
-            } else {
-                if trial.events >= shortest + real(LONGEST_TEST) {
-                    let retest = Some(self.retest.map_or(real(FIRST_RETEST), |last| last * two));
-                    *self = Self { depth: self.depth / two, retest, ..Self::NONE };
-                }
-                return;
+        let needed = F::from_u32(self.trial.peak) + size;
+        if self.trial.events >= real(SHORTEST_TRIAL) {
+            self.end_test();
+            if self.before.is_none() {
+                self.judge(aim, maximum);
             }
         }
-        if !idle && self.retest.is_some_and(|retest| trial.events < retest) {
+        match (testing, self.before) {
+            (_, Some(_)) => self.depth,
+            (true, None) => needed.min(self.depth),
+            (false, None) => wish.min(self.depth),
+        }
+    }
+
+    /// Keeps the doubled depth as soon as it has helped, or goes back when the test is over.
+    fn end_test(&mut self) {
+        let (Some(before), trial, two) = (self.before, self.trial, real::<F>(2.0)) else { return };
+        let over = trial.events >= (before.events * real(0.25)).max(real(FULL_TEST));
+        let cured = trial.miss_share() * real(4.0) < before.miss_share();
+        if over && (cured || trial.left_the_source_idle()) || trial.throughput_differs_from(&before)
+        {
+            (self.before, self.retest) = (None, None);
+        } else if over {
+            let retest = Some(self.retest.map_or(real(FIRST_RETEST), |last| last * two));
+            *self = Self { depth: self.depth / two, retest, ..Self::NONE };
+        }
+    }
+
+    /// Raises the ceiling, or starts a test, if the trial missed the goal.
+    fn judge(&mut self, aim: F, maximum: F) {
+        let (trial, doubled) = (self.trial, self.depth * real(2.0));
+        let idle = trial.left_the_source_idle();
+        let early = |wait: F| trial.events < if idle { real(FULL_TEST) } else { wait };
+        if self.retest.is_some_and(early) {
             return;
         }
         self.trial = Trial::EMPTY;
         if trial.miss_share() <= aim {
             self.retest = None;
-            return;
-        }
-        self.depth = self.depth * two;
-        // Where the bounds leave no room for a test, they stop the climb themselves.
-        if idle || self.depth > maximum {
-            self.retest = None;
+        } else if idle || doubled > maximum {
+            // Where the bounds leave no room for a test, they stop the climb themselves.
+            self.depth = self.depth * real(IDLE_RISE);
+            self.retest = self.retest.filter(|_| trial.idle_share() < trial.miss_share() - aim);
         } else {
-            self.before = Some(trial);
+            (self.depth, self.settling, self.before) = (doubled, doubled, Some(trial));
         }
     }
 }

@@ -110,7 +110,7 @@ impl<F: Real> Feedback<F> {
         self.depth = (self.depth + gain * (missed - allowed)).max(self.depth * real(0.5));
 
         self.stretch = (self.stretch.0.max(sample.levels.peak), self.stretch.1 + allowed);
-        if self.stretch.1 > real(UNTOUCHED_FOR) && !self.ceiling.is_testing() {
+        if self.stretch.1 > real(UNTOUCHED_FOR) {
             self.depth = self.depth.min(F::from_u32(self.stretch.0) * real(1.125) + size);
             self.stretch = (0, F::ZERO);
         }
@@ -123,6 +123,7 @@ impl<F: Real> Feedback<F> {
             served: sample.units - lost,
             missed,
             chances,
+            peak: sample.levels.peak,
         };
         let maximum = F::from_u32(frame.settings.maximum());
         self.depth = self.ceiling.limit(self.depth, &trial, aim, size, maximum);

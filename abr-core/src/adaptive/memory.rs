@@ -10,8 +10,12 @@ use super::tails::Tails;
 /// No memory reaches back further than this many demands.
 const LONGEST_HORIZON: f32 = 65_536.0;
 
-/// Idleness is judged over this part of the memory's age, and at most this many demands.
-const IDLE_REACH: f32 = 0.4;
+/// One window counts for at most this many times all the time that is remembered, so that a long
+/// pause, such as a night, does not bury what is known of busy times.
+const HEAVIEST_WINDOW: f32 = 2.0;
+
+/// Idleness is judged over this part of the memory's horizon, and at most this many demands.
+const IDLE_REACH: f32 = 0.25;
 const LONGEST_IDLE_HORIZON: f32 = 8192.0;
 
 /// The mean and the variance of a figure.
@@ -90,16 +94,21 @@ impl<F: Real> Memory<F> {
         Source::with_idle_share(self.idle_share)
     }
 
+    /// Any source is idle before its first fetches, which says nothing of its kind.
+    pub(super) fn forget_idleness(&mut self) {
+        self.idle_share = F::ZERO;
+    }
+
     /// Adds a window that has demands, with the pause before it, and forgets over `reach` times the age.
     pub(super) fn add(&mut self, sample: &Sample<F>, pause: &Tails<F>, signs: &Signs<F>, reach: F) {
         let events = sample.events;
         self.age = self.age + events;
         self.peak = self.peak.max(sample.levels.peak);
 
-        let keep = kept(events, (self.age * reach).min(real(LONGEST_HORIZON)));
+        let horizon = (self.age * reach).min(real(LONGEST_HORIZON));
+        let keep = kept(events, horizon);
         self.weight = self.weight * keep + events;
-        // One long pause, such as a night, must not bury all that is known of busy times.
-        let known = self.seen.time.total() * real(2.0);
+        let known = self.seen.time.total() * real(HEAVIEST_WINDOW);
         let ticks = sample.ticks + pause.total();
         let gain = if known > F::ZERO { (known / ticks).min(F::one()) } else { F::one() };
         self.seen.time.blend(keep, &sample.seen.time, gain);
@@ -109,7 +118,7 @@ impl<F: Real> Memory<F> {
         self.signs.emptiness.blend(signs.emptiness, events / self.weight);
         self.signs.level.blend(signs.level, events / self.weight);
 
-        let horizon = (self.age * real(IDLE_REACH)).min(real(LONGEST_IDLE_HORIZON));
+        let horizon = (horizon * real(IDLE_REACH)).min(real(LONGEST_IDLE_HORIZON));
         self.idle_weight = self.idle_weight * kept(events, horizon) + events;
         self.idle_share =
             self.idle_share + (sample.idle_share() - self.idle_share) * events / self.idle_weight;

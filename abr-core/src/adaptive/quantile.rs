@@ -31,6 +31,9 @@ const FITTED_SHARE: f32 = 0.2;
 const MARGIN_DEMANDS: f32 = 5.0;
 const WIDEST_MARGIN: f32 = 0.5;
 
+/// A hit rate is aimed at with about this share of extra stock, so that noise does not break it.
+const HEADROOM: f32 = 0.05;
+
 #[derive(Clone, Debug)]
 pub(super) struct Quantile<F> {
     grid: Grid,
@@ -158,6 +161,9 @@ impl<F: Real> Quantile<F> {
         self.regime.add(sample, &self.pause, &signs, source.reach());
         self.excursion.add(sample, &self.pause, &signs, real(EXCURSION_REACH));
         self.pause = Tails::EMPTY;
+        if self.events <= 2 * SHORTEST_WINDOW {
+            self.regime.forget_idleness();
+        }
 
         if self.change.evidence(patience) > F::one() {
             self.regime = self.excursion;
@@ -177,21 +183,36 @@ impl<F: Real> Quantile<F> {
     fn quantile(&self, expected: &Tails<F>, goal: Goal, patience: F) -> F {
         let (grid, one) = (self.grid, F::one());
         let beyond = one - F::from_f32(goal.share());
-        let in_tail = self.regime.age * beyond;
-        // A demand is served if the level that it finds leaves room for its own units.
-        let own = if matches!(goal, Goal::HitRate(_)) { self.size } else { F::ZERO };
-        let peak = grid.offset::<F>(self.regime.peak) - own;
-        let mut offset = expected.offset_with(grid, beyond).min(peak + real(0.5));
-
-        let fitted_share = real::<F>(FITTED_SHARE);
-        if beyond < fitted_share {
-            let from = expected.offset_with(grid, fitted_share) - real(0.5);
-            let scale = expected.excess_over(grid, from) / fitted_share;
-            let fitted = from + scale * (fitted_share / beyond).ln();
-            offset = offset + (fitted - offset) * patience / (patience + in_tail * real(1.0));
+        match goal {
+            // Too little costs far more than too much, so a young memory adds a margin.
+            Goal::Weight(_) => {
+                let offset = self.offset_with(expected, beyond, patience);
+                let margin = real::<F>(MARGIN_DEMANDS) / (self.regime.age * beyond);
+                let above_median = offset - expected.offset_with(grid, real(0.5));
+                offset + above_median * margin.min(real(WIDEST_MARGIN))
+            }
+            // The least stock is wanted, so Z keeps near the levels seen. A demand is served if
+            // the level that it finds leaves room for its own units.
+            Goal::HitRate(_) => {
+                let beyond = beyond / (one - beyond.ln() * real(HEADROOM));
+                let needed = self.offset_with(expected, beyond, patience) + self.size;
+                let peak = grid.offset::<F>(self.regime.peak);
+                let thinning = peak - self.size - expected.offset_with(grid, real(0.05));
+                needed.min(peak + thinning.max(F::ZERO))
+            }
         }
-        let margin = (real::<F>(MARGIN_DEMANDS) / in_tail).min(real(WIDEST_MARGIN));
-        offset + (offset - expected.offset_with(grid, real(0.5))) * margin + own
+    }
+
+    /// A quantile, taken from an exponential tail until there are enough demands beyond it.
+    fn offset_with(&self, expected: &Tails<F>, beyond: F, patience: F) -> F {
+        let (seen, fitted_share) = (expected.offset_with(self.grid, beyond), real(FITTED_SHARE));
+        if beyond >= fitted_share {
+            return seen;
+        }
+        let from = expected.offset_with(self.grid, fitted_share) - real(0.5);
+        let scale = expected.excess_over(self.grid, from) / fitted_share;
+        let fitted = from + scale * (fitted_share / beyond).ln();
+        seen + (fitted - seen) * patience / (patience + self.regime.age * beyond * real(1.0))
     }
 
     /// The regime's averages under another resilience, unless the capacity has shaped them.

@@ -53,9 +53,6 @@ impl Source {
             let in_flight = (F::from_u32(grid.base) + sample.mean + gap).max(F::ZERO) + half;
             let transfers = delivered / in_flight;
             closed = gap.abs() * transfers / (one + transfers * half);
-            if gap > F::ZERO {
-                closed = closed.min((delivered - sample.units * real(0.0)).max(F::ZERO));
-            }
         }
         if gap < F::ZERO {
             // Skipped orders leave the source idle when it would have been delivering.
