@@ -71,8 +71,7 @@ impl Grid {
 
     /// How far above the base a level lies; negative if below.
     pub(super) fn offset<F: Real>(self, level: u32) -> F {
-        let distance = F::from_u32(level.abs_diff(self.base));
-        if level < self.base { -distance } else { distance }
+        super::difference(level, self.base)
     }
 
     /// The whole level at an offset.

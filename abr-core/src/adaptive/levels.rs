@@ -26,8 +26,13 @@ pub(crate) struct Plan {
     pub(super) settled: u32,
     /// How many demand events fill the window.
     pub(super) length: u32,
-    /// A level above this ends the window early.
+    /// A level above this ends the window early, as does one below the grid.
     pub(super) alarm: u32,
+}
+
+impl Plan {
+    pub(super) const FIRST: Self =
+        Self { grid: Grid::FINEST, settled: 0, length: SHORTEST_WINDOW, alarm: u32::MAX };
 }
 
 /// The time spent, and the demands that arrived, at each level.
@@ -66,7 +71,7 @@ impl Record for Levels {
     const EMPTY: Self = Self {
         bins: [0; BINS],
         grid: Grid::FINEST,
-        plan: Plan { grid: Grid::FINEST, settled: 0, length: SHORTEST_WINDOW, alarm: u32::MAX },
+        plan: Plan::FIRST,
         demand_events: 0,
         peak: 0,
         shortfall: 0,
@@ -89,7 +94,12 @@ impl Record for Levels {
 
     #[inline]
     fn is_full(&self, tally: &Tally, _: &Settings) -> bool {
-        let length = if self.peak > self.plan.alarm { SHORTEST_WINDOW } else { self.plan.length };
+        let fell_off = (self.grid.base > 0) & (self.bins[0] > 0);
+        let length = if fell_off | (self.peak > self.plan.alarm) {
+            SHORTEST_WINDOW
+        } else {
+            self.plan.length
+        };
         // Demands that share one timestamp are kept until there is time to weigh them by.
         self.demand_events >= length && tally.time.total_ticks() > 0
     }

@@ -8,6 +8,7 @@ mod levels;
 mod memory;
 mod quantile;
 mod sample;
+mod settling;
 mod source;
 mod tails;
 
@@ -112,6 +113,12 @@ impl<F: Real> Sealed for Adaptive<F> {
         };
         Decision { resilience, reason, estimate: Some(sample.estimate()), plan: Some(plan) }
     }
+}
+
+/// `a` − `b`, which may be negative.
+fn difference<F: Real>(a: u32, b: u32) -> F {
+    let distance = F::from_u32(a.abs_diff(b));
+    if a < b { -distance } else { distance }
 }
 
 /// A constant in the rule's precision.

@@ -8,6 +8,7 @@ use super::levels::{Plan, SHORTEST_WINDOW};
 use super::memory::{Memory, Signs};
 use super::real;
 use super::sample::Sample;
+use super::settling::Settling;
 use super::tails::Tails;
 use crate::{Estimate, Goal, Settings};
 
@@ -23,6 +24,11 @@ const EXCURSION_REACH: f32 = 0.5;
 
 /// The weight of the excursion against the regime's, when the evidence is all but complete.
 const EXCURSION_WEIGHT: f32 = 0.35;
+
+/// When the level stays this many times lower than the regime's highest for this many demands, an
+/// outage is over. The grid is then too coarse to show that in any other way.
+const FAR_LOWER: u32 = 64;
+const RECOVERY_DEMANDS: u32 = 2048;
 
 /// An exponential tail is fitted to this share of the mass.
 const FITTED_SHARE: f32 = 0.2;
@@ -45,11 +51,12 @@ pub(super) struct Quantile<F> {
     pause: Tails<F>,
     /// The mean units in a demand.
     size: F,
-    /// The part of a unit that the settled resilience is owed.
-    unsettled: F,
-    shortfall: i32,
+    patience: F,
+    settling: Settling<F>,
     /// Demand events since the start.
     events: u32,
+    /// The latest of them in which the level stayed far lower than the regime's.
+    far_lower: u32,
 }
 
 impl<F: Real> Quantile<F> {
@@ -60,23 +67,24 @@ impl<F: Real> Quantile<F> {
         change: Change::NONE,
         pause: Tails::EMPTY,
         size: F::ZERO,
-        unsettled: F::ZERO,
-        shortfall: 0,
+        patience: F::ZERO,
+        settling: Settling::NONE,
         events: 0,
+        far_lower: 0,
     };
 
     /// The resilience, before any bounds, and the plan for the next window.
     pub(super) fn choose(&mut self, sample: &Sample<F>) -> (u32, Plan) {
         let (grid, levels, goal) = (sample.grid(), sample.levels, sample.goal());
         self.move_to(grid);
-        let settled = self.settle(sample);
-        let patience = self.learn(sample);
-        if self.events == 0 {
+        let median = self.regime.seen.time.offset_with(grid, real(0.5));
+        let settled = self.settling.advance(sample, self.regime.source(), median);
+        let evidence = self.learn(sample);
+        if self.regime.age == F::ZERO {
             return (sample.frame.resilience, Plan { settled, ..levels.plan });
         }
 
         // Lean towards an excursion as the evidence for it grows.
-        let evidence = self.change.evidence(patience).min(F::one());
         let mut expected = *self.regime.seen.judged_by(goal);
         let excursion = self.excursion.seen.judged_by(goal);
         let lean = evidence * evidence * real(EXCURSION_WEIGHT) * expected.total();
@@ -85,13 +93,23 @@ impl<F: Real> Quantile<F> {
             expected.blend(F::one(), &self.pause, F::one());
         }
 
-        let mut resilience = grid.level(self.quantile(&expected, goal, patience));
+        let mut resilience = grid.level(self.quantile(&expected, goal));
         if F::from_u32(self.events) < real(INFANCY) {
             resilience = resilience.max(sample.frame.settings.start());
         }
         let low = grid.level(expected.offset_with(grid, real(0.9))).min(levels.last());
         let high = grid.level(expected.offset_with(grid, real(0.002))).max(resilience);
         let high = high.max(levels.peak);
+        let lower = self.far_lower.saturating_add(levels.demand_events);
+        self.far_lower = if levels.peak < high / FAR_LOWER { lower } else { 0 };
+        if self.far_lower >= RECOVERY_DEMANDS {
+            *self = Self { events: self.events, ..Self::EMPTY };
+            let settled = settled.min(levels.peak);
+            return (
+                levels.peak,
+                Plan { grid: Grid::spanning(0, levels.peak), settled, ..Plan::FIRST },
+            );
+        }
         let age = if levels.demand_events == 0 { F::ZERO } else { self.regime.age };
         let length = (age * real(WINDOW_SHARE)).saturating_u32().min(LONGEST_WINDOW);
         let plan = Plan {
@@ -118,46 +136,26 @@ impl<F: Real> Quantile<F> {
         }
     }
 
-    /// How much of the resilience has taken effect by the end of the window.
-    fn settle(&mut self, sample: &Sample<F>) -> u32 {
-        let (levels, resilience) = (sample.levels, sample.frame.resilience);
-        let difference =
-            |a: u32, b: u32| F::from_u32(a.abs_diff(b)) * real(if a < b { -1. } else { 1. });
-        let biased = |shortfall: i32| (shortfall as u32) ^ (1 << 31);
-        let gained = difference(biased(self.shortfall), biased(levels.shortfall));
-        self.shortfall = levels.shortfall;
-
-        let gap = difference(resilience, levels.plan.settled);
-        let delivered = (sample.units + gained).max(F::ZERO);
-        let owed = self.unsettled + self.regime.source().settling(sample, gap, delivered);
-        let whole = (owed.abs() + real(0.5)).saturating_u32();
-        let settled = if owed < F::ZERO {
-            levels.plan.settled.saturating_sub(whole)
-        } else {
-            levels.plan.settled.saturating_add(whole)
-        };
-        self.unsettled = owed - F::from_u32(whole) * owed.signum();
-        settled
-    }
-
-    /// Remembers a window, starts afresh if the load has changed, and returns the patience.
+    /// Remembers a window, and starts afresh if the load has changed. Returns the evidence for a
+    /// change that is still in doubt, from 0 to 1.
     fn learn(&mut self, sample: &Sample<F>) -> F {
-        let source = self.regime.source();
         if sample.levels.demand_events == 0 {
             self.pause.blend(F::one(), &sample.seen.time, F::one());
-            return source.patience(self.mean_level());
+            return F::ZERO;
         }
         self.events = self.events.saturating_add(sample.levels.demand_events);
         let share = sample.events / (self.regime.weight + sample.events);
         self.size = self.size + (sample.units / sample.events - self.size) * share;
 
-        let signs = Signs::of(sample, self.size);
+        let (source, signs) = (self.regime.source(), Signs::of(sample, self.size));
         let (figure, usual) = (signs.telling(source).mean, self.regime.signs.telling(source));
+        let mean =
+            F::from_u32(self.grid.base) + self.regime.seen.time.excess_over(self.grid, F::ZERO);
+        self.patience = source.patience((mean / self.size).max(F::ZERO));
         let young = self.regime.age < real(INFANCY);
         if young || !self.change.add(figure, usual, sample.events, source.slack()) {
             self.excursion = Memory::EMPTY;
         }
-        let patience = source.patience(self.mean_level());
         self.regime.add(sample, &self.pause, &signs, source.reach());
         self.excursion.add(sample, &self.pause, &signs, real(EXCURSION_REACH));
         self.pause = Tails::EMPTY;
@@ -165,28 +163,24 @@ impl<F: Real> Quantile<F> {
             self.regime.forget_idleness();
         }
 
-        if self.change.evidence(patience) > F::one() {
-            self.regime = self.excursion;
-            self.regime.age = self.regime.age * real(EXCURSION_REACH);
-            self.change = Change::NONE;
+        let evidence = self.change.evidence(self.patience);
+        if evidence <= F::one() {
+            return evidence;
         }
-        patience
-    }
-
-    /// The regime's mean level, in demands.
-    fn mean_level(&self) -> F {
-        let offset = self.regime.seen.time.excess_over(self.grid, F::ZERO);
-        ((F::from_u32(self.grid.base) + offset) / self.size).max(F::ZERO)
+        self.regime = self.excursion;
+        self.regime.age = self.regime.age * real(EXCURSION_REACH);
+        self.change = Change::NONE;
+        F::ZERO
     }
 
     /// The offset that meets the goal, allowing for how little of the tail has been seen.
-    fn quantile(&self, expected: &Tails<F>, goal: Goal, patience: F) -> F {
+    fn quantile(&self, expected: &Tails<F>, goal: Goal) -> F {
         let (grid, one) = (self.grid, F::one());
         let beyond = one - F::from_f32(goal.share());
         match goal {
             // Too little costs far more than too much, so a young memory adds a margin.
             Goal::Weight(_) => {
-                let offset = self.offset_with(expected, beyond, patience);
+                let offset = self.offset_with(expected, beyond);
                 let margin = real::<F>(MARGIN_DEMANDS) / (self.regime.age * beyond);
                 let above_median = offset - expected.offset_with(grid, real(0.5));
                 offset + above_median * margin.min(real(WIDEST_MARGIN))
@@ -195,7 +189,7 @@ impl<F: Real> Quantile<F> {
             // the level that it finds leaves room for its own units.
             Goal::HitRate(_) => {
                 let beyond = beyond / (one - beyond.ln() * real(HEADROOM));
-                let needed = self.offset_with(expected, beyond, patience) + self.size;
+                let needed = self.offset_with(expected, beyond) + self.size;
                 let peak = grid.offset::<F>(self.regime.peak);
                 let thinning = peak - self.size - expected.offset_with(grid, real(0.05));
                 needed.min(peak + thinning.max(F::ZERO))
@@ -204,7 +198,7 @@ impl<F: Real> Quantile<F> {
     }
 
     /// A quantile, taken from an exponential tail until there are enough demands beyond it.
-    fn offset_with(&self, expected: &Tails<F>, beyond: F, patience: F) -> F {
+    fn offset_with(&self, expected: &Tails<F>, beyond: F) -> F {
         let (seen, fitted_share) = (expected.offset_with(self.grid, beyond), real(FITTED_SHARE));
         if beyond >= fitted_share {
             return seen;
@@ -212,7 +206,8 @@ impl<F: Real> Quantile<F> {
         let from = expected.offset_with(self.grid, fitted_share) - real(0.5);
         let scale = expected.excess_over(self.grid, from) / fitted_share;
         let fitted = from + scale * (fitted_share / beyond).ln();
-        seen + (fitted - seen) * patience / (patience + self.regime.age * beyond * real(1.0))
+        seen + (fitted - seen) * self.patience
+            / (self.patience + self.regime.age * beyond * real(1.0))
     }
 
     /// The regime's averages under another resilience, unless the capacity has shaped them.
@@ -223,7 +218,7 @@ impl<F: Real> Quantile<F> {
         let (grid, seen, one) = (self.grid, &self.regime.seen, F::one());
         let over_capacity = seen.time.share_from(grid, grid.offset::<F>(settings.capacity()) + one);
         let binds = self.regime.peak > settings.capacity() && over_capacity > real(NEGLIGIBLE);
-        if self.events == 0 || binds || resilience > settings.capacity() {
+        if self.regime.age == F::ZERO || binds || resilience > settings.capacity() {
             return None;
         }
         let (at, weight) = (grid.offset::<F>(resilience), F::from_f32(settings.goal().share()));

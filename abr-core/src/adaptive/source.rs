@@ -1,9 +1,8 @@
-//! The two kinds of source, and how soon a change of resilience takes effect in each.
+//! The two kinds of source.
 
 use sample_path::Real;
 
 use super::real;
-use super::sample::Sample;
 
 /// A source that is idle for less of the time than this is taken for a parallel one.
 const LEAST_IDLE_SHARE: f32 = 0.003;
@@ -27,7 +26,7 @@ impl Source {
     /// demands. Both kinds forget their past more slowly the higher that is.
     pub(super) fn patience<F: Real>(self, mean_level: F) -> F {
         match self {
-            Self::Serial => real::<F>(50.0) + real::<F>(100.0) * mean_level,
+            Self::Serial => (real::<F>(50.0) + real::<F>(100.0) * mean_level).min(real(4096.0)),
             Self::Parallel => real::<F>(100.0) + real::<F>(3.0) * mean_level,
         }
     }
@@ -40,25 +39,5 @@ impl Source {
     /// The memory's horizon as a multiple of its age. A queue needs all the data that it can get.
     pub(super) fn reach<F: Real>(self) -> F {
         real(if self == Self::Serial { 4.0 } else { 1.0 })
-    }
-
-    /// How much of the `gap` from the settled resilience to the real one closed in a window.
-    ///
-    /// A serial source's idle time closes a positive gap too, but `observe` sees to that.
-    pub(super) fn settling<F: Real>(self, sample: &Sample<F>, gap: F, delivered: F) -> F {
-        let (grid, one, half) = (sample.grid(), F::one(), real::<F>(0.5));
-        let mut closed = F::ZERO;
-        if self == Self::Parallel {
-            // By Little's law, this many transfer times have passed.
-            let in_flight = (F::from_u32(grid.base) + sample.mean + gap).max(F::ZERO) + half;
-            let transfers = delivered / in_flight;
-            closed = gap.abs() * transfers / (one + transfers * half);
-        }
-        if gap < F::ZERO {
-            // Skipped orders leave the source idle when it would have been delivering.
-            let busy = sample.seen.time.share_from(grid, grid.offset::<F>(0) + one - gap);
-            closed = closed + delivered.max(sample.units) * (one - busy) / busy.max(real(0.01));
-        }
-        closed.min(gap.abs()) * gap.signum()
     }
 }

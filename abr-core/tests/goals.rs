@@ -1,0 +1,100 @@
+//! The adaptive rule under a hit rate, and with blocking workers.
+
+mod common;
+
+use abr_core::{Controller, Goal, Reason, Unmet};
+use common::{GAP, adaptive, poisson, settings};
+use sample_path_fixtures::prefetch::Simulation;
+
+fn assert_hit_rates_are_met(unmet: Unmet) {
+    for (seed, (load, servers)) in (1..).zip([(0.5, 1), (0.8, 1), (20.0, 999), (200.0, 999)]) {
+        let rows = poisson(seed, &[(100_000, load)]);
+        let waiting = Simulation::new(&rows).servers(servers).warm_up(5000);
+        let simulation = if unmet == Unmet::Lost { waiting.lose_unmet() } else { waiting };
+        for rate in [0.9, 0.99] {
+            let settings = settings(Goal::HitRate(rate)).with_unmet(unmet).unwrap();
+            let least = f64::from(simulation.best_fixed(settings).0);
+            let run = simulation.run(&mut adaptive(settings));
+            let case = format!("seed {seed}, load {load}, rate {rate}");
+            let misses = (1.0 - run.hit_rate()) / f64::from(1.0 - rate);
+            assert!(misses <= 1.25, "{case}: {misses} times the misses allowed");
+            let most = (least * 1.15).max(least + 1.0);
+            assert!(run.resilience() <= most, "{case}: Z = {}, not {least}", run.resilience());
+        }
+    }
+}
+
+#[test]
+fn a_hit_rate_is_met_with_little_to_spare_when_demands_wait() {
+    assert_hit_rates_are_met(Unmet::Waits);
+}
+
+#[test]
+fn a_hit_rate_is_met_with_little_to_spare_when_demands_are_lost() {
+    assert_hit_rates_are_met(Unmet::Lost);
+}
+
+fn blocking(weight: f32) -> Controller {
+    adaptive(settings(Goal::Weight(weight)).with_unmet(Unmet::Blocks).unwrap())
+}
+
+#[test]
+fn a_worker_on_a_serial_source_settles_where_queueing_theory_says() {
+    for seed in 1..=3 {
+        let rows = poisson(seed, &[(100_000, 0.9)]);
+        for (weight, range) in [(0.9, 5.0..8.0), (0.99, 18.0..30.0)] {
+            let mut controller = blocking(weight);
+            let run =
+                Simulation::new(&rows).servers(1).workers(1).warm_up(5000).run(&mut controller);
+            assert!(range.contains(&run.resilience()), "seed {seed}: {}", run.resilience());
+            assert_eq!(controller.report().reason, Reason::Tuned, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn overload_does_not_wind_the_resilience_up_and_is_named() {
+    for seed in 1..=8 {
+        let rows = poisson(seed, &[(100_000, 1.2)]);
+        let (mut controller, mut highest) = (blocking(0.9), 0);
+        let simulation = Simulation::new(&rows).servers(1).workers(1);
+        let run = simulation.run_with(&mut controller, |now| highest = highest.max(now.resilience));
+        let utilisation = run.demands() as f64 * 1.2 * GAP / run.ticks() as f64;
+        assert!(highest <= 64, "seed {seed}: Z reached {highest}");
+        assert!((0.97..1.02).contains(&utilisation), "seed {seed}: {utilisation}");
+        assert_eq!(controller.report().reason, Reason::Saturated, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_slow_parallel_source_is_not_taken_for_a_saturated_one() {
+    for seed in 1..=3 {
+        let rows = poisson(seed, &[(25_000, 200.0)]);
+        for weight in [0.5, 0.9, 0.99] {
+            let mut controller = blocking(weight);
+            let run = Simulation::new(&rows).workers(1).warm_up(5000).run(&mut controller);
+            let stalls = run.starved_share() / f64::from(1.0 - weight);
+            assert!(stalls <= 1.0, "seed {seed}, v = {weight}: {stalls} times the stalls allowed");
+            assert!(run.resilience() < 260.0, "seed {seed}, v = {weight}: {}", run.resilience());
+            assert_eq!(controller.report().reason, Reason::Tuned);
+        }
+    }
+}
+
+#[test]
+fn a_few_saturated_servers_are_all_kept_busy() {
+    let (rows, mut controller) = (poisson(4, &[(50_000, 50.0)]), blocking(0.9));
+    let run = Simulation::new(&rows).servers(24).workers(1).warm_up(5000).run(&mut controller);
+    let busy_servers = run.demands() as f64 * 50.0 * GAP / run.ticks() as f64;
+    assert!((23.0..24.5).contains(&busy_servers), "{busy_servers}");
+    assert!(run.resilience() < 64.0, "{}", run.resilience());
+    assert_eq!(controller.report().reason, Reason::Saturated);
+}
+
+#[test]
+fn saturation_ends_when_the_source_speeds_up() {
+    let (rows, mut controller) = (poisson(5, &[(30_000, 1.5), (5000, 0.5)]), blocking(0.9));
+    Simulation::new(&rows).servers(1).workers(1).run(&mut controller);
+    assert_eq!(controller.report().reason, Reason::Tuned);
+    assert!((1..=3).contains(&controller.resilience()), "{}", controller.resilience());
+}
