@@ -87,8 +87,15 @@ impl Record for AnyRecord {
         }
     }
 
-    fn take(&mut self, ledger: &Ledger) -> Self {
-        Self { areas: self.areas.take(ledger), levels: self.levels.take(ledger), ..*self }
+    #[inline]
+    fn close(&mut self, ledger: &Ledger) {
+        self.levels.close(ledger);
+    }
+
+    #[inline]
+    fn restart(&mut self) {
+        self.areas.restart();
+        self.levels.restart();
     }
 
     fn follow(&mut self, decision: &Decision, tally: &Tally) {

@@ -65,7 +65,7 @@ impl<R: Rule> Controller<R> {
     }
 
     fn decide(&mut self) -> Decision {
-        let decision = self.rule.decide(&self.observer.take_window());
+        let decision = self.observer.decide_with(&mut self.rule);
         self.observer.apply(&decision);
         decision
     }

@@ -48,7 +48,7 @@ impl Estimate {
         Areas([stock, waiting]): &Areas,
         goal: Goal,
     ) -> Option<(Self, F)> {
-        let total_ticks = tally.time.total_ticks();
+        let total_ticks = tally.total_ticks();
         if total_ticks == 0 {
             return None;
         }

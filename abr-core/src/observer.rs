@@ -1,6 +1,4 @@
-use core::mem::replace;
-
-use sample_path::Clock;
+use sample_path::{Clock, Tick};
 
 use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
@@ -81,6 +79,23 @@ impl<R: Rule> Observer<R> {
     /// The body of every `observe`, so that none of them is a call to another.
     #[inline(always)]
     pub(crate) fn enter(&mut self, event: Event) -> Result<Outcome, EventError> {
+        // With a copy of their own, the rare kinds cost the frequent ones nothing.
+        if SMALL_CORE && !matches!(event.kind, Kind::Demand | Kind::Started | Kind::Delivered) {
+            return self.enter_rare(event.at, event.kind, event.count);
+        }
+        self.enter_any(event)
+    }
+
+    #[inline(never)]
+    fn enter_rare(&mut self, at: Tick, kind: Kind, count: u32) -> Result<Outcome, EventError> {
+        let (before, event) = (self.ledger, Event::new(at, kind, count));
+        let outcome = self.ledger.enter_rare(kind, count, self.settings.capacity())?;
+        self.extend_path(before, event, outcome);
+        Ok(outcome)
+    }
+
+    #[inline(always)]
+    fn enter_any(&mut self, event: Event) -> Result<Outcome, EventError> {
         let before = self.ledger;
         let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
         self.extend_path(before, event, outcome);
@@ -127,24 +142,39 @@ impl<R: Rule> Observer<R> {
     #[inline]
     pub fn update_due(&self) -> bool {
         self.record.is_full(&self.tally, &self.settings)
-            || (self.ticked && self.tally.time.total_ticks() >= self.patience_ticks)
+            || (self.ticked && self.tally.total_ticks() >= self.patience_ticks)
     }
 
     /// Takes the finished window, if an update is due, and starts the next.
     pub fn hand_over(&mut self) -> Option<Window<R>> {
-        self.update_due().then(|| self.take_window())
+        if !self.update_due() {
+            return None;
+        }
+        self.record.close(&self.ledger);
+        let Self { settings, resilience, tally, .. } = *self;
+        let window = Some(Window { settings, resilience, tally, record: self.record.clone() });
+        self.restart();
+        window
+    }
+
+    /// Decides from the window where it lies, which needs no copy, and starts the next.
+    #[inline(always)]
+    pub(crate) fn decide_with(&mut self, rule: &mut R) -> Decision {
+        self.record.close(&self.ledger);
+        let Self { settings, resilience, tally, .. } = *self;
+        let decision = rule.choose(&Frame { settings, resilience, tally }, &self.record);
+        self.restart();
+        decision
     }
 
     #[inline(always)]
-    pub(crate) fn take_window(&mut self) -> Window<R> {
-        let tally = replace(&mut self.tally, Tally::EMPTY);
-        let elapsed_ticks = tally.time.total_ticks();
-        if tally.demands() > 0 && elapsed_ticks > 0 {
+    fn restart(&mut self) {
+        let elapsed_ticks = self.tally.total_ticks();
+        if self.tally.demands() > 0 && elapsed_ticks > 0 {
             self.patience_ticks = elapsed_ticks.saturating_mul(PATIENCE);
         }
-        self.ticked = false;
-        let frame = Frame { settings: self.settings, resilience: self.resilience, tally };
-        Window { frame, record: self.record.take(&self.ledger) }
+        (self.ticked, self.tally) = (false, Tally::EMPTY);
+        self.record.restart();
     }
 
     /// Puts a decision in force, within the bounds that hold now.

@@ -1,7 +1,6 @@
 //! What every rule knows of the sample path, in exact integers.
 
 use core::hint::select_unpredictable;
-use core::mem::replace;
 
 use sample_path::{Integral, Occupancy};
 
@@ -59,6 +58,13 @@ impl Tally {
         self.units.ticks_in(1)
     }
 
+    /// As `Occupancy::total_ticks`, without a loop.
+    #[inline(always)]
+    pub(crate) fn total_ticks(&self) -> u64 {
+        let time = |state| self.time.ticks_in(state);
+        time(0).checked_add(time(1)).and_then(|sum| sum.checked_add(time(2))).unwrap_or(u64::MAX)
+    }
+
     /// Records how a demand fared.
     #[inline(always)]
     pub(crate) fn count(&mut self, step: &Step) {
@@ -87,10 +93,14 @@ pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
         tally.demands() >= settings.window().into()
     }
 
-    /// Returns the finished record and begins the next.
+    /// Finishes the record, for the rule to read.
     #[inline]
-    fn take(&mut self, _ledger: &Ledger) -> Self {
-        replace(self, Self::EMPTY)
+    fn close(&mut self, _ledger: &Ledger) {}
+
+    /// Begins the next record.
+    #[inline]
+    fn restart(&mut self) {
+        *self = Self::EMPTY;
     }
 
     /// Takes up what a decision asks of the window that `tally` describes.

@@ -19,7 +19,8 @@ pub trait Sealed {
 pub trait Rule: Sealed + Clone + core::fmt::Debug {
     /// Decides from a finished window. This is the slow step of an update, and needs no lock.
     fn decide(&mut self, window: &Window<Self>) -> Decision {
-        self.choose(&window.frame, &window.record)
+        let Window { settings, resilience, tally, ref record } = *window;
+        self.choose(&Frame { settings, resilience, tally }, record)
     }
 }
 

@@ -5,7 +5,10 @@ use crate::{Decision, Estimate, Reason, Rule, Settings};
 /// [`Rule::decide`].
 #[derive(Clone, Debug)]
 pub struct Window<R: Rule> {
-    pub(crate) frame: Frame,
+    // The parts of a frame, which a small core copies faster apart.
+    pub(crate) settings: Settings,
+    pub(crate) resilience: u32,
+    pub(crate) tally: Tally,
     pub(crate) record: R::Record,
 }
 

@@ -27,11 +27,7 @@ impl Integral {
     const fn add_long(&mut self, level: u32, ticks: u64) {
         let low = wide_product(level, ticks as u32);
         let high = wide_product(level, (ticks >> 32) as u32).wrapping_add(low >> 32);
-        if high >> 32 == 0 {
-            self.0.add(high << 32 | low as u32 as u64);
-        } else {
-            self.0 = Sum::MAX;
-        }
+        self.0.add_in_full(if high >> 32 == 0 { high << 32 | low as u32 as u64 } else { u64::MAX });
     }
 
     /// The integral so far; divide by the time covered for the mean level.

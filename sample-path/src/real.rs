@@ -32,7 +32,7 @@ pub trait Real: FloatCore + Debug + sealed::Sealed + 'static {
     /// The square root.
     fn sqrt(self) -> Self;
 
-    /// The natural logarithm.
+    /// The natural logarithm. Zero and subnormal numbers count as the least normal one.
     fn ln(self) -> Self;
 }
 
@@ -84,9 +84,11 @@ macro_rules! real {
                 libm::Libm::<Self>::sqrt(self)
             }
 
-            #[inline]
+            #[inline(never)]
             fn ln(self) -> Self {
-                libm::Libm::<Self>::log(self)
+                // libm's path for subnormal numbers links an overflow check.
+                let bits = self.to_bits().max(Self::MIN_POSITIVE.to_bits());
+                libm::Libm::<Self>::log(Self::from_bits(bits))
             }
         }
     };

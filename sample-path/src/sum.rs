@@ -12,7 +12,6 @@ pub(crate) struct Sum {
 
 impl Sum {
     pub(crate) const ZERO: Self = Self { low: 0, high: 0 };
-    pub(crate) const MAX: Self = Self { low: u32::MAX, high: u32::MAX };
 
     #[inline(always)]
     pub(crate) const fn get(self) -> u64 {
@@ -21,25 +20,17 @@ impl Sum {
 
     #[inline(always)]
     pub(crate) const fn add(&mut self, amount: u64) {
-        if cfg!(target_os = "none") {
-            let (low, carry) = self.low.overflowing_add(amount as u32);
-            self.low = low;
-            if carry || amount >> 32 != 0 {
-                self.add_high((amount >> 32) as u32, carry);
-            }
-        } else {
-            let sum = self.get().saturating_add(amount);
-            *self = Self { low: sum as u32, high: (sum >> 32) as u32 };
+        match self.low.checked_add(amount as u32) {
+            Some(low) if cfg!(target_os = "none") && amount >> 32 == 0 => self.low = low,
+            _ => self.add_in_full(amount),
         }
     }
 
-    #[cold]
-    #[inline(never)]
-    const fn add_high(&mut self, amount: u32, carry: bool) {
-        match (self.high.checked_add(amount), carry) {
-            (None, _) | (Some(u32::MAX), true) => *self = Self::MAX,
-            (Some(high), _) => self.high = high.wrapping_add(carry as u32),
-        }
+    #[cfg_attr(target_os = "none", cold)]
+    #[inline(always)]
+    pub(crate) const fn add_in_full(&mut self, amount: u64) {
+        let sum = self.get().saturating_add(amount);
+        *self = Self { low: sum as u32, high: (sum >> 32) as u32 };
     }
 }
 

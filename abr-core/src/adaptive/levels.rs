@@ -1,12 +1,11 @@
 //! What `observe` records for the adaptive rule.
 
 use core::hint::select_unpredictable;
-use core::mem::replace;
 
 use super::grid::{BINS, Grid};
 use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
-use crate::{Decision, Kind, Settings};
+use crate::{Decision, Kind, SMALL_CORE, Settings};
 
 /// A bin holds its ticks in this many low bits and its demands above them, so one add does both.
 pub(super) const TICK_BITS: u32 = 52;
@@ -52,11 +51,14 @@ pub struct Levels {
 }
 
 impl Levels {
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, shortfall: i32) -> u32 {
-        let level = self.plan.settled.saturating_add_signed(shortfall);
-        // Whatever is in stock has taken effect.
-        self.plan.settled = level.wrapping_sub(shortfall as u32);
+        let mut level = self.plan.settled.wrapping_add_signed(shortfall);
+        if !SMALL_CORE || (level | self.plan.settled) >> 31 != 0 {
+            level = self.plan.settled.saturating_add_signed(shortfall);
+            // Whatever is in stock has taken effect.
+            self.plan.settled = level.wrapping_sub(shortfall as u32);
+        }
         self.peak = self.peak.max(level);
         level
     }
@@ -80,11 +82,15 @@ impl Record for Levels {
     #[inline(always)]
     fn add(&mut self, step: &Step) {
         let level = self.visit(step.before.shortfall);
-        let demand = u32::from(step.demanded() > 0);
-        let binned = select_unpredictable(self.demand_events < MOST_BINNED, demand, 0);
-        self.demand_events = self.demand_events.saturating_add(demand);
+        let mut amount = step.ticks;
+        if step.demanded() > 0 || !SMALL_CORE {
+            let demand = u32::from(step.demanded() > 0);
+            let binned = select_unpredictable(self.demand_events < MOST_BINNED, demand, 0);
+            self.demand_events = self.demand_events.saturating_add(demand);
+            amount = amount.wrapping_add(u64::from(binned) << TICK_BITS);
+        }
         if let Some(bin) = self.bins.get_mut(self.grid.bin(level)) {
-            *bin = bin.wrapping_add(step.ticks).wrapping_add(u64::from(binned) << TICK_BITS);
+            *bin = bin.wrapping_add(amount);
         }
         if step.event.kind == Kind::Discarded {
             // Stock that was thrown away is not demand. Refilling it is like raising Z again.
@@ -101,21 +107,26 @@ impl Record for Levels {
             self.plan.length
         };
         // Demands that share one timestamp are kept until there is time to weigh them by.
-        self.demand_events >= length && tally.time.total_ticks() > 0
+        self.demand_events >= length && tally.total_ticks() > 0
     }
 
     #[inline]
-    fn take(&mut self, ledger: &Ledger) -> Self {
+    fn close(&mut self, ledger: &Ledger) {
         self.visit(ledger.shortfall);
         self.shortfall = ledger.shortfall;
-        replace(self, Self { grid: self.plan.grid, plan: self.plan, ..Self::EMPTY })
+    }
+
+    #[inline]
+    fn restart(&mut self) {
+        self.bins.fill(0);
+        (self.grid, self.demand_events, self.peak, self.shortfall) = (self.plan.grid, 0, 0, 0);
     }
 
     #[inline]
     fn follow(&mut self, decision: &Decision, tally: &Tally) {
         if let Some(plan) = decision.plan {
             self.plan = plan;
-            if tally.demands() == 0 && tally.time.total_ticks() == 0 {
+            if tally.demands() == 0 && tally.total_ticks() == 0 {
                 self.grid = plan.grid;
             }
         }
