@@ -1,5 +1,3 @@
-use sample_path::Real;
-
 use crate::adaptive::Levels;
 use crate::ledger::Ledger;
 use crate::path::{Areas, Record, Step, Tally};
@@ -13,16 +11,17 @@ use crate::{Adaptive, Decision, Estimate, Fixed, Ipa, Reason, Rule, Settings};
 /// see the rule, differs: its first window is always as long as the letter's.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum AnyRule<F = f32> {
+#[allow(clippy::large_enum_variant, reason = "there is no heap to box the large one in")]
+pub enum AnyRule {
     /// The default rule.
-    Adaptive(Adaptive<F>),
+    Adaptive(Adaptive),
     /// The letter's rule.
-    Ipa(Ipa<F>),
+    Ipa(Ipa),
     /// A given resilience.
     Fixed,
 }
 
-impl<F: Real> AnyRule<F> {
+impl AnyRule {
     /// [`Adaptive::what_if`]; the other rules have no answer.
     pub fn what_if(&self, resilience: u32) -> Option<Estimate> {
         match self {
@@ -32,15 +31,33 @@ impl<F: Real> AnyRule<F> {
     }
 }
 
-impl<F: Real> Default for AnyRule<F> {
+impl Default for AnyRule {
     fn default() -> Self {
-        Self::Adaptive(Adaptive::DEFAULT)
+        Self::Adaptive(Adaptive::new())
     }
 }
 
-impl<F: Real> Rule for AnyRule<F> {}
+impl From<Adaptive> for AnyRule {
+    fn from(rule: Adaptive) -> Self {
+        Self::Adaptive(rule)
+    }
+}
 
-impl<F: Real> Sealed for AnyRule<F> {
+impl From<Ipa> for AnyRule {
+    fn from(rule: Ipa) -> Self {
+        Self::Ipa(rule)
+    }
+}
+
+impl From<Fixed> for AnyRule {
+    fn from(_: Fixed) -> Self {
+        Self::Fixed
+    }
+}
+
+impl Rule for AnyRule {}
+
+impl Sealed for AnyRule {
     type Record = AnyRecord;
 
     fn choose(&mut self, frame: &Frame, record: &AnyRecord) -> Decision {

@@ -66,7 +66,7 @@ impl<F: Real> Ipa<F> {
     }
 }
 
-impl<F: Real> Default for Ipa<F> {
+impl Default for Ipa {
     fn default() -> Self {
         Self::DEFAULT
     }

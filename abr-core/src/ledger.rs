@@ -121,7 +121,12 @@ impl Ledger {
 
     #[cfg_attr(target_os = "none", inline(always))]
     #[cfg_attr(not(target_os = "none"), cold)]
-    pub(crate) fn enter_rare(&mut self, kind: Kind, count: u32, capacity: u32) -> Result<Outcome, EventError> {
+    pub(crate) fn enter_rare(
+        &mut self,
+        kind: Kind,
+        count: u32,
+        capacity: u32,
+    ) -> Result<Outcome, EventError> {
         let less = |held: u32, error: EventError| held.checked_sub(count).ok_or(error);
         match kind {
             Kind::Failed => self.in_flight = less(self.in_flight, EventError::NotInFlight)?,

@@ -174,7 +174,7 @@ impl Settings {
         } else if matches!((self.unmet, self.goal), (Unmet::Lost, Goal::Weight(_))) {
             Err(SettingsError::LostNeedsHitRate)
         } else if self.window == 0 {
-            Err(SettingsError::WindowEmpty)
+            Err(SettingsError::ZeroWindow)
         } else {
             Ok(self)
         }
@@ -204,7 +204,7 @@ pub enum SettingsError {
     /// The step is not a positive, finite number.
     StepOutOfRange,
     /// The window holds no demands.
-    WindowEmpty,
+    ZeroWindow,
 }
 
 impl fmt::Display for SettingsError {
@@ -218,7 +218,7 @@ impl fmt::Display for SettingsError {
             }
             Self::LostNeedsHitRate => "lost demands never wait, so the goal must be a hit rate",
             Self::StepOutOfRange => "the step must be positive and finite",
-            Self::WindowEmpty => "the window must hold at least one demand",
+            Self::ZeroWindow => "the window must hold at least one demand",
         })
     }
 }

@@ -29,7 +29,7 @@ use crate::{Adaptive, Decision, Event, EventError, Load, Observer, Report, Rule,
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Controller<R = Adaptive> {
+pub struct Controller<R: Rule = Adaptive> {
     pub(crate) observer: Observer<R>,
     rule: R,
 }
@@ -76,12 +76,17 @@ impl<R: Rule> Controller<R> {
     }
 
     /// The settings in force.
-    pub const fn settings(&self) -> &Settings {
+    pub const fn settings(&self) -> Settings {
         self.observer.settings()
     }
 
     /// Changes the settings, keeping what has been learnt. An update falls due at once.
     pub const fn set_settings(&mut self, settings: Settings) {
         self.observer.set_settings(settings);
+    }
+
+    /// The rule, with what it has learnt.
+    pub const fn rule(&self) -> &R {
+        &self.rule
     }
 }

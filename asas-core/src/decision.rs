@@ -1,3 +1,5 @@
+use core::fmt;
+
 use crate::plan::Plan;
 
 /// Why a decision is what it is.
@@ -7,8 +9,8 @@ use crate::plan::Plan;
 pub enum Reason {
     /// No update was due: this is the decision already in force.
     NotDue,
-    /// The rule does not adapt.
-    Fixed,
+    /// The caller gave it, by choosing a rule that does not adapt.
+    Given,
     /// Only the bandwidth limit is passed, so B rises (the slides' rule a).
     OverBandwidth,
     /// Only the recovery limit is passed, so B falls (rule b).
@@ -19,6 +21,20 @@ pub enum Reason {
     WithinLimits,
     /// Confirmations take so long that even shipping everything may pass the recovery limit.
     LinkTooSlow,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotDue => "no update was due",
+            Self::Given => "given by the caller",
+            Self::OverBandwidth => "over the bandwidth limit",
+            Self::OverRecovery => "over the recovery limit",
+            Self::Conflict => "the limits cannot both hold",
+            Self::WithinLimits => "within both limits",
+            Self::LinkTooSlow => "the link is too slow for the recovery limit",
+        })
+    }
 }
 
 /// The nearest limits that could hold together. Relaxing either one is enough, unless the reason
@@ -97,7 +113,7 @@ pub struct Report {
     /// Events that were stamped in the past.
     pub steps_back: u32,
     /// Whether a total has reached its limit and is no longer exact.
-    pub saturated: bool,
+    pub overflowed: bool,
     /// The decision in force.
     pub decision: Decision,
 }

@@ -8,7 +8,6 @@ use crate::Load;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-#[repr(u8)]
 pub enum Kind {
     /// See [`Event::queued`].
     Queued,
@@ -49,6 +48,13 @@ pub struct Event {
 }
 
 impl Event {
+    /// An event of any kind. The kinds that concern no tuples ignore `load`.
+    #[inline]
+    pub const fn new(at: Tick, kind: Kind, load: Load) -> Self {
+        let ignored = matches!(kind, Kind::Tick | Kind::Lost | Kind::StandbyReplaced);
+        Self { at, kind, load: if ignored { Load::NONE } else { load } }
+    }
+
     /// Tuples went to the primary and joined the output queue.
     #[inline]
     pub const fn queued(at: Tick, load: Load) -> Self {

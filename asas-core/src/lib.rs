@@ -74,5 +74,5 @@ pub use protocol::{Role, Upstream};
 pub use queue::{InlineQueue, Queue, QueueError, Refused, Shipment};
 pub use ring::Slot;
 pub use rules::{ActiveStandby, Adaptive, AnyRule, Asas, FixedBatch, Rule, UpstreamBackup};
-pub use sample_path::Tick;
+pub use sample_path::{Tick, Widener};
 pub use settings::{Priority, Settings, SettingsError, Slack};

@@ -30,7 +30,7 @@ use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Reason, Report, R
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Observer<R = Adaptive> {
+pub struct Observer<R: Rule = Adaptive> {
     clock: Clock,
     pub(crate) ledger: Ledger,
     pub(crate) capacity: u32,
@@ -43,14 +43,14 @@ pub struct Observer<R = Adaptive> {
     pub(crate) new_settings: bool,
     earlier_bytes: u64,
     earlier_shipments: u64,
-    saturated: bool,
+    overflowed: bool,
     decision: Decision,
     rule: PhantomData<fn() -> R>,
 }
 
 /// What an [`Observer`] saw between two updates, on its way to the rule.
 #[derive(Clone, Debug)]
-pub struct Window<R = Adaptive> {
+pub struct Window<R: Rule = Adaptive> {
     pub(crate) seen: Seen,
     rule: PhantomData<fn() -> R>,
 }
@@ -89,7 +89,7 @@ impl<R: Rule> Observer<R> {
             new_settings: true,
             earlier_bytes: 0,
             earlier_shipments: 0,
-            saturated: false,
+            overflowed: false,
             decision: Decision::INITIAL,
             rule: PhantomData,
         }
@@ -147,7 +147,7 @@ impl<R: Rule> Observer<R> {
             Some(_) => interval,
         };
         let shipments = self.ledger.events(Kind::Shipped);
-        self.saturated |= shipments == u32::MAX;
+        self.overflowed |= shipments == u32::MAX;
         self.earlier_shipments = self.earlier_shipments.saturating_add(shipments.into());
         self.new_settings = false;
         let shipped_bytes = self.ledger.shipped_bytes(self.settings.overhead_bytes);
@@ -193,14 +193,14 @@ impl<R: Rule> Observer<R> {
             shipped_bytes,
             shipments: self.earlier_shipments.saturating_add(shipments.into()),
             steps_back: self.clock.steps_back(),
-            saturated: self.saturated || shipments == u32::MAX || shipped_bytes == u64::MAX,
+            overflowed: self.overflowed || shipments == u32::MAX || shipped_bytes == u64::MAX,
             decision: self.decision,
         }
     }
 
     /// The settings in force.
-    pub const fn settings(&self) -> &Settings {
-        &self.settings
+    pub const fn settings(&self) -> Settings {
+        self.settings
     }
 
     /// Changes the settings, keeping what has been learnt. An update falls due at once.

@@ -25,7 +25,7 @@ pub type InlineQueue<T, const N: usize, R = Adaptive> = Queue<T, [Slot<T>; N], R
 /// | The primary fails | [`tuples`](Self::tuples) of [`to_replay`](Self::to_replay) |
 /// | A new standby joins | [`rewind`](Self::rewind) |
 #[derive(Clone, Debug)]
-pub struct Queue<T, S, R = Adaptive> {
+pub struct Queue<T, S, R: Rule = Adaptive> {
     controller: Controller<R>,
     ring: Ring,
     // ring.first <= confirmed <= shipped <= ever_shipped <= ring.next
@@ -107,7 +107,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
             _ => QueueError::Full,
         };
         self.refused = self.refused.saturating_add(1);
-        Err(Refused { tuple, error })
+        Err(Refused { error, item: tuple })
     }
 
     /// Takes the next shipment that is due, and counts it as sent. If the rule has not yet decided
@@ -269,7 +269,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
     }
 
     /// The settings in force.
-    pub const fn settings(&self) -> &Settings {
+    pub const fn settings(&self) -> Settings {
         self.controller.settings()
     }
 
@@ -284,10 +284,10 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Refused<T> {
-    /// The tuple, handed back.
-    pub tuple: T,
     /// Why.
     pub error: QueueError,
+    /// The tuple, handed back.
+    pub item: T,
 }
 
 impl<T> fmt::Display for Refused<T> {

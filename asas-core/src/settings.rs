@@ -194,9 +194,49 @@ impl Settings {
         self.resend_ticks
     }
 
+    /// The time to reprocess a tuple that carries no estimate, until one is measured.
+    pub const fn reprocess_ticks(&self) -> u64 {
+        self.reprocess_ticks
+    }
+
     /// The bytes that each shipment costs on top of its tuples.
     pub const fn overhead_bytes(&self) -> u32 {
         self.overhead_bytes
+    }
+
+    /// The share of each limit that the adaptive rule leaves unused.
+    pub const fn margin(&self) -> f32 {
+        self.margin
+    }
+
+    /// The fewest tuples that the adaptive rule ships at once.
+    pub const fn chunk(&self) -> u32 {
+        self.chunk
+    }
+
+    /// Where the slides' rule starts B.
+    pub const fn initial_batch(&self) -> u32 {
+        self.initial_batch
+    }
+
+    /// How far the slides' rule moves B at a time.
+    pub const fn batch_step(&self) -> u32 {
+        self.batch_step
+    }
+
+    /// The largest B.
+    pub const fn max_batch(&self) -> u32 {
+        self.max_batch
+    }
+
+    /// Which limit wins a conflict.
+    pub const fn priority(&self) -> Priority {
+        self.priority
+    }
+
+    /// What the adaptive rule spends slack on.
+    pub const fn slack(&self) -> Slack {
+        self.slack
     }
 }
 

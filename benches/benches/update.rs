@@ -48,12 +48,7 @@ fn prefetch(criterion: &mut Criterion, name: &str, rule: impl abr_core::Rule, ev
     );
 }
 
-fn standby(
-    criterion: &mut Criterion,
-    name: &str,
-    rule: impl asas_core::Rule + Clone,
-    events: &[Event],
-) {
+fn standby(criterion: &mut Criterion, name: &str, rule: impl asas_core::Rule, events: &[Event]) {
     let controller = asas_core::Controller::new(standby_settings(), rule);
     let observe = |controller: &mut asas_core::Controller<_>, event| {
         controller.observe(event).unwrap();

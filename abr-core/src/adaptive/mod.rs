@@ -81,7 +81,7 @@ impl<F: Real> Adaptive<F> {
     }
 }
 
-impl<F: Real> Default for Adaptive<F> {
+impl Default for Adaptive {
     fn default() -> Self {
         Self::DEFAULT
     }

@@ -33,7 +33,7 @@ use crate::{Adaptive, Queue, QueueError, Refused, Report, Rule, Settings, Slot};
 #[doc = include_str!("../../examples/channels.rs")]
 /// ```
 #[derive(Clone, Debug)]
-pub struct Upstream<T, S, R = Adaptive> {
+pub struct Upstream<T, S, R: Rule = Adaptive> {
     queue: Queue<T, S, R>,
     epoch: Epoch,
     checkpoint: Checkpoint,

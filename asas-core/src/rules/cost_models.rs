@@ -64,7 +64,7 @@ impl<F: Real> Estimates<F> {
 
     pub(super) fn decision(&self, trigger: Trigger, recovery_ticks: u64) -> Decision {
         Decision {
-            reason: Reason::Fixed,
+            reason: Reason::Given,
             bandwidth: self.bandwidth.narrow(),
             recovery_ticks,
             conflict: None,

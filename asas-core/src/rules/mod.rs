@@ -25,7 +25,7 @@ mod sealed {
 use sealed::Decide;
 
 /// A way to decide when to ship. Only this crate's rules implement it.
-pub trait Rule: Decide + Sized {
+pub trait Rule: Decide + Clone + core::fmt::Debug {
     /// Learns from a window and decides, in bounded time.
     #[inline]
     fn decide(&mut self, window: &Window<Self>) -> Decision {
@@ -43,11 +43,17 @@ pub enum AnyRule {
     /// The slides' hill climbing.
     Asas(Asas),
     /// A constant B.
-    Fixed(FixedBatch),
+    FixedBatch(FixedBatch),
     /// Ship everything.
-    Active(ActiveStandby),
+    ActiveStandby(ActiveStandby),
     /// Ship nothing.
-    Upstream(UpstreamBackup),
+    UpstreamBackup(UpstreamBackup),
+}
+
+impl Default for AnyRule {
+    fn default() -> Self {
+        Self::Adaptive(Adaptive::new())
+    }
 }
 
 impl Rule for AnyRule {}
@@ -59,9 +65,9 @@ impl Decide for AnyRule {
         match self {
             Self::Adaptive(rule) => rule.decide_from(seen),
             Self::Asas(rule) => rule.decide_from(seen),
-            Self::Fixed(rule) => rule.decide_from(seen),
-            Self::Active(rule) => rule.decide_from(seen),
-            Self::Upstream(rule) => rule.decide_from(seen),
+            Self::FixedBatch(rule) => rule.decide_from(seen),
+            Self::ActiveStandby(rule) => rule.decide_from(seen),
+            Self::UpstreamBackup(rule) => rule.decide_from(seen),
         }
     }
 }
@@ -79,7 +85,7 @@ macro_rules! conversions {
 conversions!(
     Adaptive(Adaptive),
     Asas(Asas),
-    Fixed(FixedBatch),
-    Active(ActiveStandby),
-    Upstream(UpstreamBackup)
+    FixedBatch(FixedBatch),
+    ActiveStandby(ActiveStandby),
+    UpstreamBackup(UpstreamBackup)
 );

@@ -77,7 +77,7 @@ fn standby(name: &str, expected: Range<f64>, rule: impl asas_core::Rule) {
             }
         }
         let report = queue.report();
-        assert!(!report.saturated && report.steps_back == 0);
+        assert!(!report.overflowed && report.steps_back == 0);
         (report.shipped_bytes - bytes_before) as f64 * 1000.0 / (now.0 - began.0) as f64
     });
 }

@@ -115,7 +115,7 @@ struct Replay {
     estimate: Duration,
 }
 
-struct Node<'a, R> {
+struct Node<'a, R: Rule> {
     cluster: &'a Cluster,
     upstream: Upstream<Vec<u8>, Vec<Slot<Vec<u8>>>, R>,
     clock: Clock,
@@ -133,7 +133,7 @@ impl<R: Rule> Node<'_, R> {
         }
         match self.upstream.push(self.clock.now(), tuple, bytes as u32, None) {
             Ok(_) => Ok(None),
-            Err(refused) if refused.error == QueueError::Full => Ok(Some(refused.tuple)),
+            Err(refused) if refused.error == QueueError::Full => Ok(Some(refused.item)),
             Err(refused) => Err(Error::Queue(refused.error)),
         }
     }

@@ -16,20 +16,21 @@ pub fn keep_all() {
     keep!(Settings: new, with_goal, with_capacity, with_minimum, with_maximum, with_start,
         with_unmet, with_window, goal, capacity, minimum, maximum, start, unmet, window);
     keep!(Estimator: new, clone, estimate, stocked_periods, starved_periods, restart);
-    keep!(Adaptive: new);
-    keep!(Ipa: new);
+    keep!(Adaptive: new, default);
+    keep!(Ipa: new, default);
+    keep!(AnyRule: default, what_if, from as fn(Adaptive) -> _, from as fn(Ipa) -> _,
+        from as fn(Fixed) -> _);
+    rule::<AnyRule>();
     rule::<Fixed>();
     precision::<f32>();
     precision::<f64>();
 }
 
 fn precision<F: Real>() {
-    keep!(Adaptive<F>: default, what_if);
-    keep!(Ipa<F>: default, with_step);
-    keep!(AnyRule<F>: default, what_if);
+    keep!(Adaptive<F>: what_if);
+    keep!(Ipa<F>: with_step);
     rule::<Adaptive<F>>();
     rule::<Ipa<F>>();
-    rule::<AnyRule<F>>();
 }
 
 fn recording<R: Rule>() {

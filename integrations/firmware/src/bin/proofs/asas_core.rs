@@ -10,7 +10,7 @@ type Array<T> = [Slot<T>; 5];
 type Slice<T> = &'static mut [Slot<T>];
 
 pub fn keep_recording() {
-    keep!(Event: queued, shipped, confirmed, trimmed, resend_time, reprocess_time,
+    keep!(Event: new, queued, shipped, confirmed, trimmed, resend_time, reprocess_time,
         confirmation_delay, tick, lost, standby_replaced);
     keep!(Load: new, with_cost, saturating_add, tuples, bytes, cost_ticks, sum as fn(Loads) -> _);
     recording::<Asas>();
@@ -22,7 +22,8 @@ pub fn keep_all() {
     keep!(Settings: new, with_limits, with_interval, with_detection, with_margin, with_chunk,
         with_batch, with_max_batch, with_resend, with_reprocess, with_overhead, with_priority,
         with_slack, ticks_per_second, recovery_limit_ticks, bandwidth_limit, interval_ticks,
-        detection_ticks, resend_ticks, overhead_bytes);
+        detection_ticks, resend_ticks, reprocess_ticks, overhead_bytes, margin, chunk, initial_batch,
+        batch_step, max_batch, priority, slack);
     keep!(Decision: batch, threshold_ticks);
     keep!(Slot<u32>: default);
     keep!(Adaptive: new, default);
@@ -30,8 +31,9 @@ pub fn keep_all() {
     keep!(FixedBatch: new);
     keep!(ActiveStandby: new, default);
     keep!(UpstreamBackup: new, default);
-    keep!(AnyRule: from as fn(Adaptive) -> _, from as fn(Asas) -> _, from as fn(FixedBatch) -> _,
-        from as fn(ActiveStandby) -> _, from as fn(UpstreamBackup) -> _);
+    keep!(AnyRule: default, from as fn(Adaptive) -> _, from as fn(Asas) -> _,
+        from as fn(FixedBatch) -> _, from as fn(ActiveStandby) -> _,
+        from as fn(UpstreamBackup) -> _);
     rule::<Adaptive<f32>>();
     rule::<Adaptive<f64>>();
     rule::<Asas<f32>>();
@@ -56,11 +58,11 @@ fn recording<R: Rule>() {
     keep!(Queue<u32, Slice<u32>, R>: push, confirm, trim);
 }
 
-fn rule<Rule: asas_core::Rule + Clone>() {
+fn rule<Rule: asas_core::Rule>() {
     recording::<Rule>();
     keep!(Rule: decide);
     keep!(Observer<Rule>: new, clone, report, settings, set_settings);
-    keep!(Controller<Rule>: new, clone, update, report, settings, set_settings);
+    keep!(Controller<Rule>: new, clone, update, report, settings, set_settings, rule);
 }
 
 fn queue<S: AsRef<[Slot<u32>]> + AsMut<[Slot<u32>]>, R: Rule>() {

@@ -1,9 +1,8 @@
 //! The adaptive rule under a hit rate, and with blocking workers.
 
-mod common;
-
 use abr_core::{Controller, Goal, Reason, Unmet};
-use common::{GAP, adaptive, poisson, settings};
+
+use crate::common::{GAP, adaptive, poisson, settings};
 use sample_path_fixtures::prefetch::Simulation;
 
 fn assert_hit_rates_are_met(unmet: Unmet) {

@@ -26,7 +26,7 @@ fn each_broken_rule_has_its_own_error() {
         (bounded.with_start(2), SettingsError::StartOutOfBounds, "starting"),
         (bounded.with_start(6), SettingsError::StartOutOfBounds, "starting"),
         (base().with_unmet(Unmet::Lost), SettingsError::LostNeedsHitRate, "hit rate"),
-        (base().with_window(0), SettingsError::WindowEmpty, "window"),
+        (base().with_window(0), SettingsError::ZeroWindow, "window"),
     ] {
         assert_eq!(result, Err(error));
         assert!(error.to_string().contains(word), "{error}");

@@ -73,7 +73,7 @@ fn numbering_keeps_its_order_up_to_the_maximum_and_is_then_refused() {
     let mut rig = Rig::with(identity(), upstream, 8);
     rig.push(1..=3);
     let refused = rig.upstream.push(rig.now, 4, 10, None).unwrap_err();
-    assert_eq!((refused.tuple, refused.error), (4, QueueError::SequenceExhausted));
+    assert_eq!((refused.item, refused.error), (4, QueueError::SequenceExhausted));
     rig.upstream.fail_over(rig.now).unwrap();
     rig.run(&[S]);
     assert_eq!((rig.trim_point(), rig.delivered), (u64::MAX, vec![1, 2, 3]));
@@ -137,10 +137,10 @@ fn stalled_acks_fill_the_queue_which_hands_the_tuple_back() {
     rig.push(1..=8);
     rig.feed(&[P, S]);
     let refused = rig.upstream.push(rig.now, 9, 10, None).unwrap_err();
-    assert_eq!((refused.tuple, refused.error), (9, QueueError::Full));
+    assert_eq!((refused.item, refused.error), (9, QueueError::Full));
 
     rig.run(&[P, S]);
-    assert_eq!(rig.upstream.push(rig.now, refused.tuple, 10, None), Ok(9));
+    assert_eq!(rig.upstream.push(rig.now, refused.item, 10, None), Ok(9));
 }
 
 #[test]

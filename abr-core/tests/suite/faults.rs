@@ -1,14 +1,13 @@
 //! Faults that other prefetchers have shipped, and what the default rule does instead.
 
-mod common;
-
 use std::collections::VecDeque;
 
 use abr_core::{
     Adaptive, Buffer, Controller, Decision, Event, EventError, Goal, Kind, Reason, Settings, Tick,
     Unmet, Widener,
 };
-use common::{GAP, adaptive, poisson, settings};
+
+use crate::common::{GAP, adaptive, poisson, settings};
 use sample_path_fixtures::Distribution::{Constant, Exponential};
 use sample_path_fixtures::Random;
 use sample_path_fixtures::prefetch::{Row, Simulation, Theory, Workload};

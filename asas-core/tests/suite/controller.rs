@@ -184,7 +184,7 @@ fn a_byte_total_that_saturates_says_so() {
         controller.observe(Event::queued(Tick(0), huge)).unwrap();
         controller.observe(Event::shipped(Tick(0), huge)).unwrap();
         controller.update();
-        assert_eq!(controller.report().saturated, saturated);
+        assert_eq!(controller.report().overflowed, saturated);
     }
 }
 

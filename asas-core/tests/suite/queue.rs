@@ -36,7 +36,7 @@ fn a_full_queue_hands_the_tuple_back_and_counts_it() {
     let mut queue = queue(8, Adaptive::new());
     fill(&mut queue, 8);
     let refused = queue.push(NOW, 99, 50, None).unwrap_err();
-    assert_eq!((refused.tuple, refused.error), (99, QueueError::Full));
+    assert_eq!((refused.item, refused.error), (99, QueueError::Full));
     assert_eq!((queue.is_full(), queue.refused(), queue.report().held), (true, 1, 8));
     queue.trim(NOW, 1).unwrap();
     assert_eq!(queue.push(NOW, 99, 50, None), Ok(8));
@@ -76,7 +76,7 @@ fn sequence_numbers_are_refused_rather_than_wrapped() {
     assert_eq!(queue.push(NOW, 'a', 1, None), Ok(u64::MAX - 2));
     assert_eq!(queue.push(NOW, 'b', 1, None), Ok(u64::MAX - 1));
     let refused = queue.push(NOW, 'c', 1, None).unwrap_err();
-    assert_eq!((refused.tuple, refused.error), ('c', QueueError::SequenceExhausted));
+    assert_eq!((refused.item, refused.error), ('c', QueueError::SequenceExhausted));
     assert!(queue.tuples(0..u64::MAX).map(|(_, tuple)| *tuple).eq(['a', 'b']));
     assert_eq!((queue.trim(NOW, u64::MAX), queue.report().held), (Ok(()), 0));
 }

@@ -1,12 +1,11 @@
 //! The adaptive rule under a weight: its cost, its size, its units and changes at run time.
 
-mod common;
-
 use abr_core::{
     Adaptive, AnyRule, Controller, Event, Goal, Ipa, Observer, Reason, Rule, Settings, Tick, Tuner,
     Unmet,
 };
-use common::{adaptive, poisson, settings};
+
+use crate::common::{adaptive, poisson, settings};
 use proptest::prelude::*;
 use sample_path_fixtures::prefetch::{
     Prefetcher, Row, Simulation, Theory, any_events, valid_events,
@@ -274,7 +273,7 @@ proptest! {
         (settings, events) in any_settings().prop_flat_map(|s| (Just(s), valid_events(s))),
     ) {
         let mut whole = adaptive(settings);
-        let mut chosen = Controller::new(settings, AnyRule::<f32>::default());
+        let mut chosen = Controller::new(settings, AnyRule::default());
         let (mut observer, mut rule) = (Observer::new(settings), Adaptive::new());
         for event in events {
             prop_assert_eq!(whole.observe(event), chosen.observe(event));

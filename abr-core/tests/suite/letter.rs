@@ -31,7 +31,7 @@ fn resiliences<R: Rule>(mut tuner: Tuner<R>, ticks: [u64; 3], windows: usize) ->
 fn resilience_moves_five_times_the_slope_downhill() {
     // The slope is (0.2 × 10 − 0.8 × 60) / 100 = −0.46, so the real Z rises by 2.3 a window.
     assert_eq!(resiliences(Tuner::new(weight(0.8, 1), Ipa::new()), [10, 30, 60], 4), [3, 6, 8, 10]);
-    let double = Ipa::<f64>::default().with_step(10.0).unwrap();
+    let double = Ipa::<f64>::DEFAULT.with_step(10.0).unwrap();
     assert_eq!(resiliences(Tuner::new(weight(0.8, 1), double), [10, 30, 60], 2), [6, 10]);
 }
 

@@ -1,9 +1,8 @@
 //! What one path says of other resiliences, checked against replays with them.
 
-mod common;
-
 use abr_core::{Goal, Unmet};
-use common::{adaptive, poisson, settings};
+
+use crate::common::{adaptive, poisson, settings};
 use sample_path_fixtures::Distribution::{Constant, Exponential};
 use sample_path_fixtures::prefetch::{Simulation, Workload};
 

@@ -1,0 +1,12 @@
+//! Every test of the crate, in one program so that it links once.
+
+mod adaptive;
+mod books;
+mod common;
+mod faults;
+mod goals;
+mod letter;
+mod settings;
+mod theory;
+mod unmeasured;
+mod what_if;

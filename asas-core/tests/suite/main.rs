@@ -1,0 +1,9 @@
+//! Every test of the crate, in one program so that it links once.
+
+mod adaptive;
+mod controller;
+mod faults;
+mod queue;
+mod rig;
+mod roles;
+mod slides;

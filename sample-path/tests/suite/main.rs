@@ -1,0 +1,5 @@
+//! Every test of the crate, in one program so that it links once.
+
+mod sums;
+mod time;
+mod windows;
