@@ -48,7 +48,7 @@ fn replay<R: Rule>(subject: &str, rule: fn() -> R) {
 }
 
 /// A controller, and beside it the two halves that firmware would use, which must agree with it.
-struct Rig<'a, R> {
+struct Rig<'a, R: Rule> {
     controller: Controller<R>,
     observer: Observer<R>,
     rule: R,
