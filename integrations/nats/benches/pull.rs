@@ -1,9 +1,9 @@
 //! The pull consumer against the client's fixed batch of 200, through a proxy that adds delay.
 //! The two run side by side, so that they meet the same load on the machine.
 
-#[path = "../tests/jetstream/mod.rs"]
+#[path = "../tests/nats/jetstream.rs"]
 mod jetstream;
-#[path = "../tests/server/mod.rs"]
+#[path = "../tests/nats/server.rs"]
 mod server;
 
 use std::fmt::Debug;

@@ -1,8 +1,8 @@
 //! Reads a backlog over a 50 ms round trip, while the work for each message shrinks and grows.
 
-#[path = "../tests/jetstream/mod.rs"]
+#[path = "../tests/nats/jetstream.rs"]
 mod jetstream;
-#[path = "../tests/server/mod.rs"]
+#[path = "../tests/nats/server.rs"]
 mod server;
 
 use std::time::Duration;

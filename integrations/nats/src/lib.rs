@@ -1,7 +1,13 @@
 //! The pathtune controllers on NATS.
+//!
+//! | Module | Does |
+//! |---|---|
+//! | [`pull`] | reads a JetStream consumer, with as few messages ahead as a goal needs |
+//! | [`failover`] | runs your operator in several processes, and survives the loss of one |
+//!
+//! Both run on tokio. The client's types are those of the re-exported [`async_nats`].
 
 pub mod failover;
 pub mod pull;
 
-pub use asas_core;
-pub use async_nats;
+pub use {abr_core, asas_core, async_nats};

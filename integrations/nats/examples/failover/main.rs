@@ -1,11 +1,12 @@
-//! Runs upstream, two replicas and a sink as four processes, and under each rule kills the primary
-//! 19 times and pauses it once. `roles.rs` is the part to copy.
+//! Runs upstream, two replicas and a sink as four processes. Under each rule it pauses the primary
+//! once, then kills it as often as its argument says, or twice. `roles.rs` is the part to copy.
 //!
 //! `.ci/nats cargo run -p pathtune-nats --example failover`
 
 mod roles;
-#[path = "../../tests/server/mod.rs"]
+#[path = "../../tests/nats/server.rs"]
 mod server;
+#[allow(dead_code, reason = "old epochs are the tests' to check")]
 mod trial;
 
 use std::time::Duration;
@@ -15,16 +16,16 @@ use trial::{Recovery, Strike, Trial};
 /// Long enough for a new standby to catch up.
 const REST: Duration = Duration::from_millis(500);
 
-fn main() {
+fn main() -> Result<(), std::num::ParseIntError> {
     roles::play_if_asked();
+    let kills = std::env::args().nth(1).map_or(Ok(2), |kills| kills.parse())?;
+    let strikes = [vec![Strike::Pause], vec![Strike::Kill; kills]].concat();
     let server = server::Server::start();
-    let mut strikes = [Strike::Kill; 20];
-    strikes[10] = Strike::Pause;
 
     println!("Times in ms, as mean / longest. Every run's output equals a failure-free run's.");
     let titles =
         ["detection", "replay", "estimate", "recovery"].map(|title| format!("{title:>16}"));
-    println!("rule    {}  backup B/tuple  outputs", titles.concat());
+    println!("rule    {}  replayed  backup B/tuple  outputs", titles.concat());
     for rule in roles::RULES {
         let trial = Trial { url: &server.url(), arguments: &[], rule, seed: 1, rest: REST };
         let found = trial.run(&strikes);
@@ -37,7 +38,9 @@ fn main() {
             let mean = millis.clone().sum::<f64>() / strikes.len() as f64;
             format!("{mean:8.1} / {:5.1}", millis.fold(0.0, f64::max))
         });
-        let outputs = found.outputs;
-        println!("{rule:8}{}{bytes:16.1}{outputs:9}", columns.concat());
+        let replayed = found.recoveries.iter().map(|it| it.tuples).sum::<u64>();
+        let (replayed, outputs) = (replayed as f64 / strikes.len() as f64, found.outputs);
+        println!("{rule:8}{}{replayed:10.1}{bytes:16.1}{outputs:9}", columns.concat());
     }
+    Ok(())
 }

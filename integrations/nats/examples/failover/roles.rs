@@ -6,8 +6,7 @@ use std::{env, io, thread};
 
 use futures_util::{StreamExt, stream};
 use pathtune_nats::asas_core::{ActiveStandby, Adaptive, AnyRule, Asas, UpstreamBackup};
-use pathtune_nats::asas_core::{Downstream, Epoch, Operator, ReplicaId, Settings};
-use pathtune_nats::failover::{Cluster, Notice};
+use pathtune_nats::failover::{Cluster, Downstream, Notice, Operator, ReplicaId, Settings};
 
 /// Holds `URL upstream RULE`, `URL replica ID` or `URL sink`.
 pub(crate) const ROLE: &str = "FAILOVER_ROLE";
@@ -99,16 +98,15 @@ async fn upstream(cluster: &Cluster, rule: &str, ended: impl Future) -> Result<(
         "upstream" => UpstreamBackup::new().into(),
         _ => return Err("no such rule".into()),
     };
-    // A feed's own fields take about 20 bytes.
-    let settings = settings.with_overhead(20).with_chunk(4)?;
+    // A feed's own fields take about 27 bytes.
+    let settings = settings.with_overhead(27).with_chunk(4)?;
     let (mut pace, mut sent) = (tokio::time::interval(Duration::from_millis(5)), 0);
     let readings = stream::poll_fn(|context| pace.poll_tick(context).map(Some)).take_until(ended);
     let readings = readings.map(|_| {
         sent += 1;
         reading(sent - 1)
     });
-    let report =
-        cluster.run_upstream(settings, rule, CAPACITY, Epoch::first_of(1), readings).await?;
+    let report = cluster.run_upstream(settings, rule, CAPACITY, readings).await?;
     eprintln!("done {sent} {}", report.shipped_bytes);
     Ok(())
 }
@@ -123,16 +121,16 @@ async fn sink(cluster: &Cluster) -> Result<(), Box<dyn Error>> {
 
 fn log(notice: Notice) {
     let line = match notice {
-        Notice::Started(id) => format!("started {}", id.0),
-        Notice::StandbyAttached(id) => format!("attached {}", id.0),
-        Notice::StandbyLost(id) => format!("lost {}", id.0),
+        Notice::Started { primary, .. } => format!("started {}", primary.0),
+        Notice::StandbyAttached { standby, .. } => format!("attached {}", standby.0),
+        Notice::StandbyLost { standby, .. } => format!("lost {}", standby.0),
         Notice::Promoted { deposed, primary, .. } => {
             format!("promoted {} {}", primary.0, deposed.0)
         }
-        Notice::Recovered { replay, estimate, .. } => {
-            format!("recovered {} {}", replay.as_micros(), estimate.as_micros())
+        Notice::Recovered { tuples, replay, estimate, .. } => {
+            format!("recovered {tuples} {} {}", replay.as_micros(), estimate.as_micros())
         }
-        Notice::OldEpoch => "fenced".into(),
+        Notice::OldEpoch { .. } => "old-epoch".into(),
         other => format!("{other:?}"),
     };
     eprintln!("{line}");

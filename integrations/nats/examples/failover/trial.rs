@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use pathtune_nats::asas_core::Operator;
+use pathtune_nats::failover::Operator;
 use rustix::process::{Pid, Signal, kill_process};
 use sample_path_fixtures::Random;
 
@@ -36,6 +36,7 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Recovery {
     /// From the signal to the promotion.
     pub(crate) detection: Duration,
+    pub(crate) tuples: u64,
     pub(crate) replay: Duration,
     pub(crate) estimate: Duration,
 }
@@ -44,6 +45,8 @@ pub(crate) struct Findings {
     pub(crate) recoveries: Vec<Recovery>,
     pub(crate) backup_bytes_per_tuple: f64,
     pub(crate) outputs: usize,
+    /// Messages that upstream refused for their epoch.
+    pub(crate) old_epochs: u64,
 }
 
 impl Trial<'_> {
@@ -54,15 +57,13 @@ impl Trial<'_> {
         let replica = |id: u64| (id, self.start(&format!("replica {id}")));
         let mut replicas = HashMap::from([0, 1].map(replica));
         let process = self.start(&format!("upstream {}", self.rule));
-        let mut upstream = Watched { process, primary: 0, has_standby: false };
+        let mut upstream = Watched { process, primary: 0, standby: None, old_epochs: 0 };
 
         let mut recoveries = Vec::new();
         for (&strike, spare) in strikes.iter().zip(2..) {
-            while !upstream.has_standby {
-                upstream.wait_for("attached");
-            }
+            upstream.wait_for_pair(&replicas);
             thread::sleep(self.rest + Duration::from_micros(random.up_to(500_000)));
-            upstream.catch_up();
+            upstream.wait_for_pair(&replicas);
             let (victim, struck) = (upstream.primary, Instant::now());
             replicas[&victim].signal(if strike == Strike::Kill {
                 Signal::KILL
@@ -72,18 +73,18 @@ impl Trial<'_> {
             // On a busy machine, upstream may also depose a replica that was only slow.
             while upstream.wait_for("promoted")[1] != victim {}
             let detection = struck.elapsed();
-            let times = upstream.wait_for("recovered");
-            let [replay, estimate] = [times[0], times[1]].map(Duration::from_micros);
-            recoveries.push(Recovery { detection, replay, estimate });
+            let numbers = upstream.wait_for("recovered");
+            let [replay, estimate] = [numbers[1], numbers[2]].map(Duration::from_micros);
+            recoveries.push(Recovery { detection, tuples: numbers[0], replay, estimate });
             if strike == Strike::Kill {
                 replicas.remove(&victim);
                 replicas.extend([replica(spare)]);
             } else {
                 replicas[&victim].signal(Signal::CONT);
-                upstream.wait_for("fenced");
             }
         }
 
+        upstream.wait_for_pair(&replicas);
         thread::sleep(self.rest);
         drop(upstream.process.child.stdin.take());
         let totals = upstream.wait_for("done");
@@ -92,6 +93,7 @@ impl Trial<'_> {
             recoveries,
             backup_bytes_per_tuple: totals[1] as f64 / totals[0] as f64,
             outputs,
+            old_epochs: upstream.old_epochs,
         }
     }
 
@@ -159,21 +161,29 @@ impl Drop for Process {
 struct Watched {
     process: Process,
     primary: u64,
-    has_standby: bool,
+    standby: Option<u64>,
+    old_epochs: u64,
 }
 
 impl Watched {
     fn note(&mut self, word: &str, numbers: &[u64]) {
         match word {
-            "started" | "promoted" => (self.primary, self.has_standby) = (numbers[0], false),
-            "attached" | "lost" => self.has_standby = word == "attached",
+            "started" | "promoted" => (self.primary, self.standby) = (numbers[0], None),
+            "attached" => self.standby = Some(numbers[0]),
+            "lost" => self.standby = None,
+            "old-epoch" => self.old_epochs += 1,
             _ => {}
         }
     }
 
-    fn catch_up(&mut self) {
+    /// Until the primary and the standby both run. An offer can outlive the replica that made it.
+    fn wait_for_pair(&mut self, running: &HashMap<u64, Process>) {
         while let Ok((word, numbers)) = self.process.lines.try_recv() {
             self.note(&word, &numbers);
+        }
+        let runs = |id| running.contains_key(&id);
+        while !(runs(self.primary) && self.standby.is_some_and(runs)) {
+            self.wait_for("attached");
         }
     }
 

@@ -1,19 +1,19 @@
 //! Failover across processes on core NATS subjects: one upstream, any number of replicas of your
-//! [`Operator`](asas_core::Operator), and one sink that gets each output once and in order.
+//! [`Operator`], and one sink that gets each output once and in order.
 //!
 //! ```no_run
-//! use pathtune_nats::asas_core::{Adaptive, Downstream, Epoch, ReplicaId, Settings};
-//! use pathtune_nats::failover::Cluster;
+//! use pathtune_nats::asas_core::Adaptive;
+//! use pathtune_nats::failover::{Cluster, Downstream, ReplicaId, Settings};
 //! # use sample_path_fixtures::cluster::Tumbling;
-//! # async fn roles(role: &str, boot_count: u64) -> Result<(), Box<dyn std::error::Error>> {
+//! # async fn roles(role: &str) -> Result<(), Box<dyn std::error::Error>> {
 //! # let my_operator = Tumbling::new(10);
 //! let cluster = Cluster::new(async_nats::connect("127.0.0.1:4222").await?, "sums");
 //! match role {
 //!     "upstream" => {
 //!         // In microseconds: recover within 200 ms, 100 of them for detection, on 30 kB/s.
 //!         let settings = Settings::new(1_000_000, 200_000, 30_000)?.with_detection(100_000)?;
-//!         let (epoch, inputs) = (Epoch::first_of(boot_count), futures_util::stream::iter(0..1000u64));
-//!         cluster.run_upstream(settings, Adaptive::new(), 4096, epoch, inputs).await?;
+//!         let inputs = futures_util::stream::iter(0..1000u64);
+//!         cluster.run_upstream(settings, Adaptive::new(), 4096, inputs).await?;
 //!     }
 //!     "replica" => _ = cluster.run_replica(ReplicaId(std::process::id()), my_operator, 4096).await?,
 //!     _ => {
@@ -41,7 +41,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use asas_core::ReplicaId;
+pub use asas_core::{Downstream, Operator, ReplicaId, Report, Settings, SettingsError};
 use async_nats::Client;
 
 pub use error::Error;
@@ -79,12 +79,24 @@ impl fmt::Debug for Cluster {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
-    /// Upstream has made this replica the stream's first primary.
-    Started(ReplicaId),
-    /// Upstream has made this replica the standby.
-    StandbyAttached(ReplicaId),
+    /// Upstream has begun a stream.
+    #[non_exhaustive]
+    Started {
+        /// Its first primary.
+        primary: ReplicaId,
+    },
+    /// Upstream has a standby.
+    #[non_exhaustive]
+    StandbyAttached {
+        /// The replica that offered itself.
+        standby: ReplicaId,
+    },
     /// The standby fell silent. Upstream takes the next replica that offers itself.
-    StandbyLost(ReplicaId),
+    #[non_exhaustive]
+    StandbyLost {
+        /// The silent one.
+        standby: ReplicaId,
+    },
     /// The primary fell silent, and the standby has taken over.
     #[non_exhaustive]
     Promoted {
@@ -104,9 +116,15 @@ pub enum Notice {
         estimate: Duration,
     },
     /// A message from an epoch that has ended was dropped.
+    #[non_exhaustive]
     OldEpoch,
     /// A message that does not decode was dropped.
+    #[non_exhaustive]
     Malformed,
-    /// A message in this other version of the format was dropped.
-    OtherVersion(u8),
+    /// A message in another version of the format was dropped.
+    #[non_exhaustive]
+    OtherVersion {
+        /// The message's version.
+        version: u8,
+    },
 }

@@ -40,7 +40,8 @@ impl Cluster {
         let mut replica = Replica::new(id, Timed { operator, work: Cell::default() }, storage);
         let mut inbox = self.subscribe(Address::Replica(id)).await?;
         loop {
-            self.publish(Address::Upstream, encode(&ToUpstream::Available(id))?).await?;
+            let offer = ToUpstream::Available { id, stream: replica.epoch().stream };
+            self.publish(Address::Upstream, encode(&offer)?).await?;
             while let Ok(message) = tokio::time::timeout(OFFER_AFTER, inbox.next()).await {
                 let payload = message.ok_or(Error::Closed)?.payload;
                 let result = match self.open(&payload) {

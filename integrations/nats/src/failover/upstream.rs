@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 use std::pin::pin;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use asas_core::{
-    Epoch, Queue, QueueError, ReplicaId, Report, Rule, Settings, Slot, Tick, Upstream,
-};
+use asas_core::{Epoch, Queue, QueueError, ReplicaId, Report, Rule, Settings};
+use asas_core::{Slot, Tick, Upstream};
 use async_nats::Subscriber;
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 
-use super::wire::{Address, ToReplica, ToUpstream, encode, encode_tuple, framed_bytes};
+use super::wire::{Address, Encoded, ToReplica, ToUpstream, encode, encode_tuple, framed_bytes};
 use super::{Cluster, Error, Notice};
 
 const NANOS_PER_SECOND: u128 = 1_000_000_000;
@@ -21,7 +20,10 @@ impl Cluster {
     /// the sink has every output. Input waits while `capacity` tuples are untrimmed.
     ///
     /// Heartbeats go at the settings' update interval, and a replica that answers none for their
-    /// detection time is replaced. Each run needs an `epoch` of a higher stream than the last.
+    /// detection time is replaced.
+    ///
+    /// Each call is a new stream, which ends any earlier one on these subjects. It is numbered by
+    /// the time of day, so that the sink never takes its outputs for the last stream's.
     ///
     /// # Errors
     ///
@@ -32,7 +34,6 @@ impl Cluster {
         settings: Settings,
         rule: impl Rule,
         capacity: usize,
-        epoch: Epoch,
         inputs: impl Stream<Item = T>,
     ) -> Result<Report, Error> {
         let patience = settings.detection_ticks() / settings.interval_ticks();
@@ -40,8 +41,9 @@ impl Cluster {
             return Err(Error::DetectionTooShort);
         }
         let mut inbox = self.subscribe(Address::Upstream).await?;
-        let primary = self.first_replica(&mut inbox).await?;
-        (self.notify)(Notice::Started(primary));
+        let (primary, last_stream) = self.first_replica(&mut inbox).await?;
+        let epoch = Epoch::first_of(stream_after(last_stream));
+        (self.notify)(Notice::Started { primary });
 
         let queue = Queue::new(settings, rule, vec![Slot::EMPTY; capacity], 0);
         let upstream =
@@ -68,7 +70,7 @@ impl Cluster {
                 message = inbox.next() => node.receive(&message.ok_or(Error::Closed)?.payload),
                 input = inputs.next(), if waiting.is_none() && end.is_none() => {
                     match input.map(|input| encode_tuple(&input)).transpose() {
-                        Ok(Some(tuple)) => waiting = Some(tuple),
+                        Ok(Some(tuple)) => waiting = Some(Encoded(tuple)),
                         over => end = Some(over.map(drop)),
                     }
                 }
@@ -77,14 +79,21 @@ impl Cluster {
         }
     }
 
-    async fn first_replica(&self, inbox: &mut Subscriber) -> Result<ReplicaId, Error> {
+    /// The first to offer itself, and the last stream that it took part in.
+    async fn first_replica(&self, inbox: &mut Subscriber) -> Result<(ReplicaId, u64), Error> {
         loop {
             let message = inbox.next().await.ok_or(Error::Closed)?;
-            if let Some(ToUpstream::Available(id)) = self.open(&message.payload) {
-                return Ok(id);
+            if let Some(ToUpstream::Available { id, stream }) = self.open(&message.payload) {
+                return Ok((id, stream));
             }
         }
     }
+}
+
+/// Milliseconds of the time of day, or more if that clock has been set back.
+fn stream_after(last: u64) -> u64 {
+    let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64);
+    now.max(last.saturating_add(1))
 }
 
 #[derive(Clone, Copy)]
@@ -117,7 +126,7 @@ struct Replay {
 
 struct Node<'a, R: Rule> {
     cluster: &'a Cluster,
-    upstream: Upstream<Vec<u8>, Vec<Slot<Vec<u8>>>, R>,
+    upstream: Upstream<Encoded, Vec<Slot<Encoded>>, R>,
     clock: Clock,
     /// The heartbeats that a replica may miss.
     patience: u64,
@@ -126,8 +135,8 @@ struct Node<'a, R: Rule> {
 
 impl<R: Rule> Node<'_, R> {
     /// Hands the tuple back while the queue is full.
-    fn push(&mut self, tuple: Vec<u8>) -> Result<Option<Vec<u8>>, Error> {
-        let (bytes, limit) = (framed_bytes(&tuple)?, self.cluster.feed_bytes());
+    fn push(&mut self, tuple: Encoded) -> Result<Option<Encoded>, Error> {
+        let (bytes, limit) = (framed_bytes(&tuple.0)?, self.cluster.feed_bytes());
         if bytes > limit {
             return Err(Error::TooLarge { bytes, limit });
         }
@@ -150,10 +159,10 @@ impl<R: Rule> Node<'_, R> {
     fn receive(&mut self, payload: &[u8]) {
         let (now, notify) = (self.clock.now(), &self.cluster.notify);
         match self.cluster.open(payload) {
-            Some(ToUpstream::Available(id)) => {
+            Some(ToUpstream::Available { id, .. }) => {
                 let vacant = self.upstream.standby().is_none();
                 if vacant && self.upstream.attach_standby(now, id).is_ok() {
-                    notify(Notice::StandbyAttached(id));
+                    notify(Notice::StandbyAttached { standby: id });
                 }
             }
             Some(ToUpstream::Status(status, work)) => {
@@ -180,7 +189,7 @@ impl<R: Rule> Node<'_, R> {
         let Some(standby) = self.upstream.standby() else { return Ok(false) };
         if u64::from(standby.missed_heartbeats) >= self.patience {
             self.upstream.detach_standby(now);
-            (self.cluster.notify)(Notice::StandbyLost(standby.id));
+            (self.cluster.notify)(Notice::StandbyLost { standby: standby.id });
         } else if u64::from(primary.missed_heartbeats) >= self.patience {
             let detection_ticks = self.upstream.queue().settings().detection_ticks();
             let estimate =
@@ -191,5 +200,17 @@ impl<R: Rule> Node<'_, R> {
             return Ok(true);
         }
         Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::stream_after;
+
+    #[test]
+    fn a_new_stream_is_numbered_above_the_last_even_if_the_clock_is_behind() {
+        let now = stream_after(0);
+        assert!((1 << 40..1 << 42).contains(&now), "{now}");
+        assert_eq!(stream_after(2 * now), 2 * now + 1);
     }
 }

@@ -2,7 +2,7 @@
 
 use asas_core::{Ack, Feed, Refusal, ReplicaId, Status};
 use async_nats::Subscriber;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cluster, Error, Notice};
 
@@ -12,8 +12,8 @@ const HEADER_BYTES: usize = 128;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ToUpstream {
-    /// A replica that nobody feeds offers itself.
-    Available(ReplicaId),
+    /// A replica that nobody feeds offers itself, and names the last stream that it has seen.
+    Available { id: ReplicaId, stream: u64 },
     /// A status, and the operator's work since the last one.
     Status(Status, Work),
 }
@@ -24,7 +24,16 @@ pub(super) struct Work {
     pub(super) nanos: u64,
 }
 
-/// Each tuple of a feed is a byte string, encoded once when it was queued.
+/// A tuple, encoded once when it was queued. It travels as a byte string.
+#[derive(Clone)]
+pub(super) struct Encoded(pub(super) Vec<u8>);
+
+impl Serialize for Encoded {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum ToReplica<I> {
     Feed(Feed<I>),
@@ -96,7 +105,7 @@ pub(super) fn framed_bytes(tuple: &[u8]) -> Result<usize, Error> {
 fn decode<'a, M: Deserialize<'a>>(payload: &'a [u8]) -> Result<M, Notice> {
     match payload {
         [VERSION, body @ ..] => decode_tuple(body),
-        [other, ..] => Err(Notice::OtherVersion(*other)),
+        [other, ..] => Err(Notice::OtherVersion { version: *other }),
         [] => Err(Notice::Malformed),
     }
 }
@@ -144,7 +153,7 @@ mod tests {
         }
         assert_eq!(decode::<Decoded>(&[&payload[..], &[0]].concat()), Err(Notice::Malformed));
         let newer = [&[2], &payload[1..]].concat();
-        assert_eq!(decode::<Decoded>(&newer), Err(Notice::OtherVersion(2)));
+        assert_eq!(decode::<Decoded>(&newer), Err(Notice::OtherVersion { version: 2 }));
     }
 
     #[test]

@@ -31,7 +31,7 @@ use async_nats::jetstream::consumer::PullConsumer;
 use async_nats::jetstream::{Context, Message};
 use futures_util::Stream;
 
-pub use self::error::PullError;
+pub use self::error::Error;
 use self::puller::Puller;
 use self::stock::Shared;
 
@@ -50,11 +50,15 @@ impl Messages {
     ///
     /// The capacity counts messages, and `max_ack_pending` bounds the resilience as well. The
     /// reader always [blocks](abr_core::Unmet::Blocks), whatever the settings say.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::AckPolicy`], [`Error::Settings`] or [`Error::Closed`].
     pub async fn new(
         context: Context,
         consumer: PullConsumer,
         settings: Settings,
-    ) -> Result<Self, PullError> {
+    ) -> Result<Self, Error> {
         let shared = Arc::new(Shared::new(settings));
         tokio::spawn(Puller::new(context, consumer, settings, shared.clone()).await?.run());
         Ok(Self(shared))
@@ -72,7 +76,7 @@ impl Messages {
 }
 
 impl Stream for Messages {
-    type Item = Result<Message, PullError>;
+    type Item = Result<Message, Error>;
 
     fn poll_next(self: Pin<&mut Self>, context: &mut task::Context) -> Poll<Option<Self::Item>> {
         let poll = self.0.stock().poll_take(context);

@@ -18,7 +18,7 @@ use async_nats::{Client, StatusCode, Subject, Subscriber};
 use futures_util::StreamExt;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
-use super::PullError;
+use super::Error;
 use super::stock::Shared;
 
 /// Short, since an expired pull is the only sign of a stall at `max_ack_pending`.
@@ -52,10 +52,13 @@ impl Puller {
         consumer: PullConsumer,
         settings: Settings,
         shared: Arc<Shared>,
-    ) -> Result<Self, PullError> {
+    ) -> Result<Self, Error> {
+        if consumer.cached_info().config.ack_policy != AckPolicy::Explicit {
+            return Err(Error::AckPolicy);
+        }
         let client = context.client();
         let inbox = client.new_inbox();
-        let answers = client.subscribe(format!("{inbox}.>")).await.or(Err(PullError::Closed))?;
+        let answers = client.subscribe(format!("{inbox}.>")).await.or(Err(Error::Closed))?;
         let puller = Self {
             connects: connects(&client),
             context,
@@ -82,9 +85,8 @@ impl Puller {
         let _ = self.acknowledge(unread, AckKind::Nak(None)).await;
     }
 
-    async fn pull_until_reader_goes(&mut self) -> Result<(), PullError> {
-        let renewal = self.renewal_age().unwrap_or(CHECK_PERIOD);
-        let mut checks = interval(renewal.clamp(Duration::from_millis(1), CHECK_PERIOD));
+    async fn pull_until_reader_goes(&mut self) -> Result<(), Error> {
+        let mut checks = interval(self.renewal_age().clamp(Duration::from_millis(1), CHECK_PERIOD));
         checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             if !self.shared.stock().reader_gone {
@@ -96,13 +98,13 @@ impl Puller {
             tokio::select! {
                 biased;
                 _ = checks.tick() => self.check().await?,
-                answer = self.answers.next() => self.read(answer.ok_or(PullError::Closed)?).await?,
+                answer = self.answers.next() => self.read(answer.ok_or(Error::Closed)?).await?,
                 () = self.shared.puller.notified() => {}
             }
         }
     }
 
-    async fn pull(&mut self) -> Result<(), PullError> {
+    async fn pull(&mut self) -> Result<(), Error> {
         if self.holding_back || !self.is_connected() {
             return Ok(());
         }
@@ -116,11 +118,11 @@ impl Puller {
             self.last_traffic = Instant::now();
             let batch = BatchConfig { batch: count as usize, expires, ..BatchConfig::default() };
             let reply = format!("{}.{}.{count}", self.inbox, self.round);
-            self.consumer.request_batch(batch, reply.into()).await.or(Err(PullError::Closed))?;
+            self.consumer.request_batch(batch, reply.into()).await.or(Err(Error::Closed))?;
         }
     }
 
-    async fn read(&mut self, answer: async_nats::Message) -> Result<(), PullError> {
+    async fn read(&mut self, answer: async_nats::Message) -> Result<(), Error> {
         self.last_traffic = Instant::now();
         // A stored message may carry a status of its own, but only a message can be acknowledged.
         if let (Some(status), None) = (answer.status, &answer.reply) {
@@ -138,21 +140,21 @@ impl Puller {
         &mut self,
         status: StatusCode,
         answer: &async_nats::Message,
-    ) -> Result<(), PullError> {
+    ) -> Result<(), Error> {
         if let Some(unfilled) = self.unfilled(answer) {
             self.shared.stock().write_off(unfilled);
         }
         let expired = status == StatusCode::TIMEOUT;
         self.holding_back = !expired || self.shared.stock().in_flight() > 0;
         match (status, answer.description.as_deref().unwrap_or_default()) {
-            (StatusCode::REQUEST_TERMINATED, "Consumer Deleted") => Err(PullError::ConsumerDeleted),
+            (StatusCode::REQUEST_TERMINATED, "Consumer Deleted") => Err(Error::ConsumerDeleted),
             (StatusCode::REQUEST_TERMINATED, text) if text.starts_with("Exceeded MaxRequest") => {
                 self.reread_consumer().await
             }
             (StatusCode::NO_RESPONDERS, _) => self.reread_consumer().await,
             (StatusCode::REQUEST_TERMINATED, text) if text != "Consumer is push based" => Ok(()),
             (StatusCode::TIMEOUT, _) => Ok(()),
-            (_, text) => Err(PullError::Refused(format!("{status} {text}"))),
+            (_, text) => Err(Error::Refused { status: status.as_u16(), description: text.into() }),
         }
     }
 
@@ -163,7 +165,7 @@ impl Puller {
         left.map_or(pulled, |left| left.as_str()).parse().ok()
     }
 
-    async fn check(&mut self) -> Result<(), PullError> {
+    async fn check(&mut self) -> Result<(), Error> {
         self.notice_reconnection();
         if !self.is_connected() {
             self.write_off_open_pulls();
@@ -176,8 +178,8 @@ impl Puller {
             self.write_off_open_pulls();
             self.reread_consumer().await?;
         }
-        let due = self.renewal_age().map(|age| self.shared.stock().renew(age));
-        self.acknowledge(due.unwrap_or_default(), AckKind::Progress).await
+        let due = self.shared.stock().renew(self.renewal_age());
+        self.acknowledge(due, AckKind::Progress).await
     }
 
     /// A server that restarts forgets its pulls without a word.
@@ -194,20 +196,20 @@ impl Puller {
     }
 
     /// Learns the consumer's new limits, or that it is gone. Other failures may pass.
-    async fn reread_consumer(&mut self) -> Result<(), PullError> {
+    async fn reread_consumer(&mut self) -> Result<(), Error> {
         use ConsumerInfoErrorKind::{NotFound, StreamNotFound};
         match self.consumer.info().await.map_err(|error| error.kind()) {
             Ok(_) => self.apply_settings(),
-            Err(NotFound | StreamNotFound) => Err(PullError::ConsumerDeleted),
+            Err(NotFound | StreamNotFound) => Err(Error::ConsumerDeleted),
             Err(_) => Ok(()),
         }
     }
 
-    fn apply_settings(&self) -> Result<(), PullError> {
+    fn apply_settings(&self) -> Result<(), Error> {
         let maximum = self.settings.maximum().min(limit(self.config().max_ack_pending));
         let settings =
             self.settings.with_unmet(Unmet::Blocks).and_then(|s| s.with_maximum(maximum));
-        self.shared.stock().controller.set_settings(settings.map_err(PullError::Settings)?);
+        self.shared.stock().controller.set_settings(settings.map_err(Error::Settings)?);
         Ok(())
     }
 
@@ -215,16 +217,15 @@ impl Puller {
         &self,
         replies: impl IntoIterator<Item = Subject>,
         kind: AckKind,
-    ) -> Result<(), PullError> {
+    ) -> Result<(), Error> {
         for reply in replies {
-            self.client.publish(reply, kind.into()).await.or(Err(PullError::Closed))?;
+            self.client.publish(reply, kind.into()).await.or(Err(Error::Closed))?;
         }
         Ok(())
     }
 
-    fn renewal_age(&self) -> Option<Duration> {
-        let config = self.config();
-        (config.ack_policy != AckPolicy::None).then(|| config.ack_wait / ACK_WAIT_PARTS)
+    fn renewal_age(&self) -> Duration {
+        self.config().ack_wait / ACK_WAIT_PARTS
     }
 
     fn config(&self) -> &Config {
@@ -239,7 +240,7 @@ impl Puller {
 /// The reader must not wait for ever if this task's runtime ends.
 impl Drop for Puller {
     fn drop(&mut self) {
-        self.shared.stock().end(PullError::Closed);
+        self.shared.stock().end(Error::Closed);
     }
 }
 

@@ -10,7 +10,7 @@ use async_nats::Subject;
 use async_nats::jetstream::Message;
 use tokio::sync::Notify;
 
-use super::PullError;
+use super::Error;
 
 /// What the reader and the pulling task share.
 pub(super) struct Shared {
@@ -60,14 +60,14 @@ pub(super) struct Stock {
     /// The controller knows of the reader's current demand.
     asked: bool,
     ended: bool,
-    error: Option<PullError>,
+    error: Option<Error>,
 }
 
 impl Stock {
     pub(super) fn poll_take(
         &mut self,
         context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Message, PullError>>> {
+    ) -> Poll<Option<Result<Message, Error>>> {
         if !std::mem::replace(&mut self.asked, true) {
             self.observe(Kind::Demand, 1);
             if self.controller.update_due() {
@@ -140,7 +140,7 @@ impl Stock {
     }
 
     /// Ends the stream after the messages in stock. The first error stands.
-    pub(super) fn end(&mut self, error: PullError) {
+    pub(super) fn end(&mut self, error: Error) {
         if !std::mem::replace(&mut self.ended, true) {
             self.error = Some(error);
             self.wake_reader();

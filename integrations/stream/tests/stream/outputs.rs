@@ -1,19 +1,20 @@
 //! Order, errors, limits and endings.
 
-mod common;
-
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
 
-use common::{FORMS, Form, after, paused_clock};
 use futures_util::stream::{self, FusedStream, Stream, StreamExt};
 use futures_util::{FutureExt, future};
 use pathtune_stream::abr_core::{Adaptive, Fixed};
 use pathtune_stream::{Goal, Prefetch, PrefetchExt, Settings, SettingsError};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
+use tokio::runtime::Builder;
 use tokio::time::Instant;
+
+use crate::forms::{FORMS, Form, after, paused_clock};
 
 fn fixed(resilience: u32) -> Settings {
     Settings::new(Goal::Weight(0.99), 32).unwrap().with_start(resilience).unwrap()
@@ -155,6 +156,16 @@ async fn the_size_hint_counts_what_is_held_and_the_end_is_final() {
         items.next().await.unwrap();
     }
     assert_eq!((items.next().await, items.next().await, items.is_terminated()), (None, None, true));
+}
+
+#[tokio::test]
+async fn the_halves_of_a_split_stream_work_on_two_threads() {
+    let input = stream::iter(0..2_000).map(future::ready);
+    let (items, fetching) = input.prefetch(Goal::Weight(0.99), 4).unwrap().split();
+    std::thread::spawn(|| Builder::new_current_thread().build().unwrap().block_on(fetching));
+    // A lost wake-up would hang.
+    let items = tokio::time::timeout(Duration::from_secs(60), items.collect::<Vec<_>>());
+    assert!(items.await.unwrap().into_iter().eq(0..2_000));
 }
 
 #[tokio::test]

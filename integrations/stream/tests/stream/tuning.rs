@@ -1,11 +1,10 @@
 //! What the default rule makes of the events that the stream reports.
 
-mod common;
-
-use common::{FORMS, after, paused_clock};
 use futures_util::stream::{self, Stream, StreamExt};
 use pathtune_stream::abr_core::Adaptive;
 use pathtune_stream::{Goal, Prefetch, Report, Settings};
+
+use crate::forms::{FORMS, after, paused_clock};
 
 fn settings() -> Settings {
     Settings::new(Goal::Weight(0.99), 512).unwrap()

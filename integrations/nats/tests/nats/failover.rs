@@ -1,16 +1,17 @@
 //! The failover roles in one process, against a real server.
 
-mod server;
-
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::stream::LocalBoxStream;
 use futures_util::{Stream, StreamExt, stream};
-use pathtune_nats::asas_core::{Downstream, Epoch, FixedBatch, Operator, QueueError};
-use pathtune_nats::asas_core::{ReplicaId, Report, Settings};
-use pathtune_nats::failover::{Cluster, Error, Notice};
-use server::Server;
+use pathtune_nats::asas_core::{FixedBatch, QueueError};
+use pathtune_nats::failover::{Cluster, Downstream, Error, Notice, Operator};
+use pathtune_nats::failover::{ReplicaId, Report, Settings};
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
+
+use crate::server::Server;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const MIB: usize = 1 << 20;
@@ -67,30 +68,35 @@ impl Rig {
         Self { server, client, cluster, notices }
     }
 
-    fn count(&self, notice: Notice) -> usize {
-        self.notices.lock().unwrap().iter().filter(|it| **it == notice).count()
+    fn count(&self, is_wanted: fn(&&Notice) -> bool) -> usize {
+        self.notices.lock().unwrap().iter().filter(is_wanted).count()
     }
 }
 
-/// Runs every role, with a queue of 16 and batches of 8, until one of them stops.
+/// A queue of 16, and batches of 8.
+async fn upstream(cluster: &Cluster, inputs: LocalBoxStream<'_, String>) -> Result<Report, Error> {
+    let settings = Settings::new(1000, 2000, u64::MAX).unwrap().with_detection(1000).unwrap();
+    cluster.run_upstream(settings.with_reprocess(0), FixedBatch::new(8).unwrap(), 16, inputs).await
+}
+
+/// Spawned, which also shows that the future is `Send`.
+fn replica(cluster: &Cluster, id: u32, operator: &Join) -> JoinHandle<Error> {
+    let (cluster, operator) = (cluster.clone(), operator.clone());
+    tokio::spawn(async move { cluster.run_replica(ReplicaId(id), operator, 16).await.unwrap_err() })
+}
+
+/// Runs every role until one of them stops.
 async fn run(
     cluster: &Cluster,
     operator: Join,
     inputs: impl Stream<Item = String>,
 ) -> (Result<Report, Error>, Vec<String>) {
-    let settings = Settings::new(1000, 2000, u64::MAX).unwrap().with_detection(1000).unwrap();
-    let (settings, rule) = (settings.with_reprocess(0), FixedBatch::new(8).unwrap());
-    // Spawned, which also shows that the future is `Send`.
-    let replica = |id| {
-        let (cluster, operator) = (cluster.clone(), operator.clone());
-        tokio::spawn(async move { cluster.run_replica(ReplicaId(id), operator, 16).await })
-    };
     let (mut sink, mut outputs) = (cluster.sink(Downstream::new()).await.unwrap(), Vec::new());
     let roles = async {
         tokio::select! {
-            result = cluster.run_upstream(settings, rule, 16, Epoch::first_of(1), inputs) => result,
-            Ok(Err(error)) = replica(0) => Err(error),
-            Ok(Err(error)) = replica(1) => Err(error),
+            result = upstream(cluster, inputs.boxed_local()) => result,
+            Ok(error) = replica(cluster, 0, &operator) => Err(error),
+            Ok(error) = replica(cluster, 1, &operator) => Err(error),
             () = async { loop { outputs.push(sink.next().await.unwrap()) } } => unreachable!(),
         }
     };
@@ -116,7 +122,8 @@ async fn malformed_messages_are_refused_by_every_role_and_the_stream_goes_on() {
     let (result, outputs) = run(&rig.cluster, Join::of(2), letters("abcd", 1).then(spoil)).await;
     assert_eq!((result.unwrap().held, outputs), (0, vec!["ab".into(), "cd".into()]));
     // Four inputs, three roles, and three malformed payloads to one of another version.
-    assert_eq!((rig.count(Notice::Malformed), rig.count(Notice::OtherVersion(9))), (36, 12));
+    assert_eq!(rig.count(|it| matches!(it, Notice::Malformed { .. })), 36);
+    assert_eq!(rig.count(|it| matches!(it, Notice::OtherVersion { version: 9, .. })), 12);
 }
 
 #[tokio::test]
@@ -178,10 +185,37 @@ async fn a_restart_of_the_server_loses_nothing() {
 
 #[tokio::test]
 #[ignore = "needs nats-server"]
+async fn a_sink_that_restarts_from_its_position_and_a_second_stream_miss_nothing() {
+    let Rig { cluster, server: _server, .. } = Rig::start().await;
+    let _replicas = [0, 1].map(|id| replica(&cluster, id, &Join::of(1)));
+    let (mut saved, mut outputs) = (Downstream::new(), String::new());
+    let restarting_sink = async {
+        loop {
+            // Each sink drops the outputs that have reached it after its third.
+            let mut sink = cluster.sink::<String>(saved.clone()).await.unwrap();
+            for _ in 0..3 {
+                outputs += &sink.next().await.unwrap();
+            }
+            saved = sink.downstream().clone();
+        }
+    };
+    let streams = async {
+        for text in ["abcdefgh", "ijklmnopqrst"] {
+            upstream(&cluster, letters(text, 1).boxed_local()).await.unwrap();
+        }
+    };
+    tokio::select! {
+        ended = timeout(PATIENCE, streams) => ended.expect("the stream stalled"),
+        () = restarting_sink => {}
+    }
+    assert_eq!(outputs, "abcdefghijklmnopqrst");
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
 async fn settings_without_a_detection_time_are_refused() {
     let (rig, settings) = (Rig::start().await, Settings::new(1000, 2000, 0).unwrap());
-    let (rule, epoch) = (FixedBatch::new(1).unwrap(), Epoch::first_of(1));
-    let upstream =
-        async move { rig.cluster.run_upstream(settings, rule, 8, epoch, letters("", 1)).await };
+    let rule = FixedBatch::new(1).unwrap();
+    let upstream = async move { rig.cluster.run_upstream(settings, rule, 8, letters("", 1)).await };
     assert!(matches!(tokio::spawn(upstream).await.unwrap(), Err(Error::DetectionTooShort)));
 }

@@ -3,20 +3,19 @@
 //! The reader works for a fifth of a round trip on each message, so the best resilience is about
 //! 5. Tests of winding up set a minimum far above that, so that only a stall could raise it.
 
-mod jetstream;
-mod server;
-
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use async_nats::jetstream::consumer::AckPolicy;
 use async_nats::jetstream::consumer::pull::{BatchConfig, Config};
 use async_nats::jetstream::{Context, Message};
 use futures_util::StreamExt;
-use jetstream::{Numbers, number};
-use pathtune_nats::pull::{Goal, Messages, PullError, Settings};
+use pathtune_nats::pull::{Error, Goal, Messages, Settings};
 use tokio::time::{sleep, timeout};
+
+use crate::jetstream::{Numbers, number};
 
 const NAME: &str = "reader";
 const WORK: Duration = Duration::from_millis(4);
@@ -58,7 +57,7 @@ impl Reader {
         Self { messages, context, peak: 0 }
     }
 
-    async fn next(&mut self) -> Option<Result<Message, PullError>> {
+    async fn next(&mut self) -> Option<Result<Message, Error>> {
         let next = timeout(PATIENCE, self.messages.next()).await;
         self.peak = self.peak.max(self.messages.report().resilience);
         next.unwrap_or_else(|_| panic!("hung with {:?}", self.messages))
@@ -223,7 +222,7 @@ async fn max_ack_pending_bounds_the_resilience() {
     assert_eq!(reader.peak, 3);
     let (context, consumer) = numbers.open(NAME).await;
     let refused = Messages::new(context, consumer, holding(4)).await;
-    assert!(matches!(refused, Err(PullError::Settings(_))), "{refused:?}");
+    assert!(matches!(refused, Err(Error::Settings(_))), "{refused:?}");
 }
 
 #[tokio::test]
@@ -300,7 +299,7 @@ async fn a_deleted_consumer_ends_the_stream_after_its_stock() {
         reader.until_stock_is(5).await;
         numbers.delete(NAME).await;
         reader.expect(0..5).await;
-        assert!(matches!(reader.next().await, Some(Err(PullError::ConsumerDeleted))));
+        assert!(matches!(reader.next().await, Some(Err(Error::ConsumerDeleted))));
         assert!(reader.next().await.is_none());
     }
 }
@@ -310,5 +309,18 @@ async fn a_deleted_consumer_ends_the_stream_after_its_stock() {
 async fn a_closed_client_ends_the_stream_with_an_error() {
     let (_numbers, mut reader) = start(0, Config::default(), settings()).await;
     reader.context.client().drain().await.unwrap();
-    assert!(matches!(reader.next().await, Some(Err(PullError::Closed))));
+    assert!(matches!(reader.next().await, Some(Err(Error::Closed))));
+}
+
+#[tokio::test]
+#[ignore = "needs nats-server"]
+async fn a_consumer_that_could_lose_unread_messages_is_refused() {
+    let numbers = Numbers::start(5, ROUND_TRIP).await;
+    for (name, ack_policy) in [("all", AckPolicy::All), ("none", AckPolicy::None)] {
+        numbers.configure(name, Config { ack_policy, ..Config::default() }).await;
+        let (context, consumer) = numbers.open(name).await;
+        let refused = Messages::new(context, consumer, settings()).await;
+        assert!(matches!(refused, Err(Error::AckPolicy)), "{refused:?}");
+        assert_eq!(numbers.info(name).await.num_pending, 5);
+    }
 }

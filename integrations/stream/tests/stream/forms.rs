@@ -3,8 +3,9 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use futures_util::stream::{self, LocalBoxStream, Stream, StreamExt};
-use pathtune_stream::abr_core::Rule;
+use futures_util::future::{BoxFuture, FutureExt};
+use futures_util::stream::{self, BoxStream, LocalBoxStream, Stream, StreamExt};
+use pathtune_stream::abr_core::AnyRule;
 use pathtune_stream::{Clock, Prefetch, Report, Settings, Tick};
 use tokio::time::{Instant, sleep};
 
@@ -20,11 +21,21 @@ impl Form {
     /// Each output comes with the report that followed it.
     pub(crate) fn of<T: Send + 'static>(
         self,
-        input: impl Stream<Item: Future<Output = T> + Send> + Send + 'static,
+        input: impl Stream<Item: Future<Output = T> + Send + 'static> + Send + 'static,
         settings: Settings,
-        rule: impl Rule + Send + 'static,
+        rule: impl Into<AnyRule>,
     ) -> LocalBoxStream<'static, (T, Report)> {
-        let mut items = Prefetch::new(input.boxed(), settings, rule, paused_clock());
+        // Boxed, so that the stream is compiled once for each type of output and not of input.
+        self.of_boxed(input.map(FutureExt::boxed).boxed(), settings, rule.into())
+    }
+
+    fn of_boxed<T: Send + 'static>(
+        self,
+        input: BoxStream<'static, BoxFuture<'static, T>>,
+        settings: Settings,
+        rule: AnyRule,
+    ) -> LocalBoxStream<'static, (T, Report)> {
+        let mut items = Prefetch::new(input, settings, rule, paused_clock());
         let with = |poll: Poll<Option<T>>, report| poll.map(|item| item.zip(Some(report)));
         match self {
             Self::Inline => {

@@ -1,0 +1,12 @@
+//! Every test that needs `nats-server`. They are ignored by default, and `.ci/nats` runs them.
+
+mod failover;
+mod jetstream;
+mod processes;
+mod pull;
+#[path = "../../examples/failover/roles.rs"]
+mod roles;
+mod server;
+#[path = "../../examples/failover/trial.rs"]
+#[allow(dead_code, reason = "times are the demo's to report")]
+mod trial;

@@ -1,0 +1,5 @@
+//! The stream in both its forms, as a user drives it.
+
+mod forms;
+mod outputs;
+mod tuning;
