@@ -2,7 +2,7 @@
 #
 #   need_rust_targets TARGET...   cargo and clippy can build for these targets
 #   need_qemu                     qemu-system-arm and qemu-system-riscv32 are on the PATH
-#   need_arm_gcc                  arm-none-eabi-gcc is on the PATH; pass it "${arm_gcc_flags[@]}"
+#   need_arm_gcc                  arm-none-eabi-gcc is on the PATH, perhaps without a C library
 #   need_rust_version VERSION     cargo and rustc are of this version
 #   need_cargo_deny               cargo-deny is on the PATH
 #
@@ -32,11 +32,7 @@ need_qemu() {
 }
 
 need_arm_gcc() {
-  local root=$toolchain_cache/arm-gcc
-  arm_gcc_flags=()
-  [ ! -d "$root" ] && command -v arm-none-eabi-gcc >/dev/null && return
-  use_debian_packages arm-gcc gcc-arm-none-eabi libnewlib-arm-none-eabi
-  arm_gcc_flags=(-isystem "$root/usr/include/newlib" -B "$root/usr/lib/arm-none-eabi/newlib")
+  command -v arm-none-eabi-gcc >/dev/null || use_debian_packages arm-gcc gcc-arm-none-eabi
 }
 
 # build_sysroot DIR TARGET...: compiles core and alloc with the active compiler, from conda-forge's
