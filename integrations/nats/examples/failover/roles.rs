@@ -1,7 +1,7 @@
 //! What each process runs. It reports on standard error, and ends when standard input does.
 
 use std::error::Error;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
 use futures_util::{StreamExt, stream};
@@ -28,8 +28,24 @@ pub(crate) fn reading(number: u64) -> Reading {
 pub(crate) struct Digest {
     first: Option<u64>,
     digest: u64,
-    /// Stands in for real work.
-    delay: Duration,
+    work: Work,
+}
+
+/// Stands in for real work. A busy machine oversleeps, and later sleeps make up for that.
+#[derive(Default)]
+struct Work {
+    each: Duration,
+    owed: Duration,
+    slept: Duration,
+}
+
+impl Work {
+    fn spend(&mut self) {
+        self.owed += self.each;
+        let start = Instant::now();
+        thread::sleep(self.owed.saturating_sub(self.slept));
+        self.slept += start.elapsed();
+    }
 }
 
 impl Operator for Digest {
@@ -38,7 +54,7 @@ impl Operator for Digest {
     type Outputs = Option<u64>;
 
     fn process(&mut self, sequence: u64, (number, _): &Reading) -> Option<u64> {
-        thread::sleep(self.delay);
+        self.work.spend();
         let seen = sequence - *self.first.get_or_insert(sequence) + 1;
         self.digest = self.digest.wrapping_mul(1_000_003).wrapping_add(number + 1);
         let output = seen.is_multiple_of(2).then_some(self.digest);
@@ -74,7 +90,8 @@ async fn play(role: &str) -> Result<(), Box<dyn Error>> {
     match words[1..] {
         ["upstream", rule] => upstream(&cluster, rule, ended).await,
         ["replica", id] => {
-            let operator = Digest { delay: Duration::from_micros(1500), ..Digest::default() };
+            let mut operator = Digest::default();
+            operator.work.each = Duration::from_micros(1500);
             tokio::select! {
                 Err(error) = cluster.run_replica(ReplicaId(id.parse()?), operator, CAPACITY) => Err(error.into()),
                 _ = ended => Ok(()),
