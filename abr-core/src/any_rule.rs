@@ -96,6 +96,11 @@ impl Record for AnyRecord {
     }
 
     #[inline]
+    fn discard(&mut self, count: u32) {
+        self.levels.discard(count);
+    }
+
+    #[inline]
     fn is_full(&self, tally: &Tally, settings: &Settings) -> bool {
         if self.adaptive == Some(true) {
             self.levels.is_full(tally, settings)

@@ -25,7 +25,8 @@ impl<R: Rule> Controller<R> {
     }
 
     /// Records an event in constant time, and says what to serve.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
         self.claimed().enter(event)
     }

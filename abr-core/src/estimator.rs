@@ -47,10 +47,10 @@ impl Estimator {
 
     /// Records an event. Those that concern only fetches in flight just let time pass.
     pub fn observe(&mut self, event: Event) -> Result<(), EventError> {
-        let before = self.ledger;
+        let (shortfall, demanded) = (self.ledger.shortfall, event.demanded());
         let outcome = self.ledger.enter_watched(event.kind, event.count, &self.settings)?;
-        let step = Step { ticks: self.clock.advance(event.at), before, event, outcome };
-        self.tally.count(&step);
+        let step = Step { ticks: self.clock.advance(event.at), shortfall, demanded };
+        self.tally.count(demanded, outcome.missed);
         self.tally.time.add(step.state(), step.ticks);
         self.areas.add(&step);
         self.periods.add(step.state(), step.ticks);

@@ -97,6 +97,12 @@ impl Event {
     pub const fn stale_landed(at: Tick, count: u32) -> Self {
         Self::new(at, Kind::StaleLanded, count)
     }
+
+    /// The units that it asks for.
+    #[inline]
+    pub(crate) fn demanded(&self) -> u32 {
+        if self.kind == Kind::Demand { self.count } else { 0 }
+    }
 }
 
 /// What an event means for the demands.

@@ -1,8 +1,6 @@
 //! The counts of stock, waiting and fetches, and the provisioning rule.
 
-use core::hint::select_unpredictable;
-
-use crate::{EventError, Kind, Outcome, SMALL_CORE, Settings, Unmet};
+use crate::{EventError, Kind, Outcome, Settings, Unmet};
 
 /// Stock + in flight + stale never passes [`Settings::MAX_CAPACITY`], so those sums cannot wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +24,15 @@ impl Ledger {
         if self.shortfall > 0 { self.shortfall as u32 } else { 0 }
     }
 
+    /// The units that take up capacity.
+    #[inline]
+    const fn held(&self) -> u32 {
+        self.stock().wrapping_add(self.in_flight).wrapping_add(self.stale)
+    }
+
     #[inline]
     const fn room(&self, capacity: u32) -> u32 {
-        capacity.saturating_sub(self.stock().wrapping_add(self.in_flight).wrapping_add(self.stale))
+        capacity.saturating_sub(self.held())
     }
 
     /// Fetch while stock + in flight < min(Z + waiting, capacity).
@@ -36,6 +40,44 @@ impl Ledger {
     pub(crate) fn wanted(&self, resilience: u32, capacity: u32) -> u32 {
         let outstanding = resilience.saturating_add_signed(self.shortfall);
         outstanding.saturating_sub(self.in_flight).min(self.room(capacity))
+    }
+
+    /// A short cut to [`enter`](Self::enter) for a demand, a start or a delivery that meets no
+    /// limit. These come in no order that a large processor can guess, so it looks the kind up
+    /// rather than branch on it. Returns the units demanded too, or else changes nothing.
+    #[inline(always)]
+    pub(crate) fn enter_ordinary(
+        &mut self,
+        kind: Kind,
+        count: u32,
+        settings: &Settings,
+    ) -> Option<(u32, Outcome)> {
+        /// What one unit adds to the demands, the shortfall and the fetches in flight.
+        const MOVES: &[[i32; 4]; 3] = &[[1, 1, 0, 0], [0, 0, 1, 0], [0, -1, -1, 0]];
+        /// Counts, and shortfalls either way, of under half of this cannot overflow below.
+        const SAFE: u32 = 1 << 30;
+        // `max` would do, but in a loop the compiler may turn it into a branch.
+        let positive_part = |number: i32| number & (number.wrapping_neg() >> 31);
+
+        if (self.shortfall as u32).wrapping_add(SAFE / 2) | count >= SAFE {
+            return None;
+        }
+        let [demanded, shortfall, in_flight, _] =
+            MOVES.get(kind as usize)?.map(|unit| unit.wrapping_mul(count as i32));
+        let shortfall = self.shortfall.wrapping_add(shortfall);
+        let in_flight = self.in_flight.wrapping_add_signed(in_flight);
+        let waiting = positive_part(shortfall);
+        let stock = waiting.wrapping_sub(shortfall) as u32;
+        let lost = -i32::from(settings.unmet() == Unmet::Lost) & waiting.wrapping_neg();
+        if in_flight as i32 | lost < 0
+            || stock.wrapping_add(in_flight).wrapping_add(self.stale) > settings.capacity()
+        {
+            return None;
+        }
+        let newly_waiting = waiting.wrapping_sub(positive_part(self.shortfall));
+        (self.shortfall, self.in_flight) = (shortfall, in_flight);
+        let served = demanded.wrapping_sub(newly_waiting) as u32;
+        Some((demanded as u32, Outcome { served, missed: positive_part(newly_waiting) as u32 }))
     }
 
     /// Enters an event of a buffer whose fetches are reported.
@@ -46,89 +88,29 @@ impl Ledger {
         count: u32,
         settings: &Settings,
     ) -> Result<Outcome, EventError> {
-        if SMALL_CORE
-            || !matches!(kind, Kind::Demand | Kind::Started | Kind::Delivered | Kind::Tick)
-        {
-            return match kind {
-                Kind::Demand => self.exchange(count, 0, settings.unmet()),
-                Kind::Started => self.enter_frequent(0, count, 0, settings),
-                Kind::Delivered => self.enter_frequent(0, 0, count, settings),
-                _ => self.enter_rare(kind, count, settings.capacity()),
-            };
-        }
-        // The frequent kinds come in no order that a processor can guess, so they share one path.
-        let only = |wanted| select_unpredictable(kind == wanted, count, 0);
-        self.enter_frequent(
-            only(Kind::Demand),
-            only(Kind::Started),
-            only(Kind::Delivered),
-            settings,
-        )
+        self.enter_within(kind, count, settings.capacity(), settings.unmet())
     }
 
-    /// At most one count is not zero.
     #[inline(always)]
-    fn enter_frequent(
-        &mut self,
-        demanded: u32,
-        started: u32,
-        delivered: u32,
-        settings: &Settings,
-    ) -> Result<Outcome, EventError> {
-        if started > self.room(settings.capacity()) {
-            return Err(EventError::NoRoom);
-        }
-        let remaining = self.in_flight.checked_sub(delivered).ok_or(EventError::NotInFlight)?;
-        let outcome = self.exchange(demanded, delivered, settings.unmet())?;
-        self.in_flight = remaining.wrapping_add(started);
-        Ok(outcome)
-    }
-
-    /// Enters an event of someone else's buffer, where only stock and waiting are known.
-    pub(crate) fn enter_watched(
-        &mut self,
-        kind: Kind,
-        count: u32,
-        settings: &Settings,
-    ) -> Result<Outcome, EventError> {
-        match kind {
-            Kind::Demand => self.exchange(count, 0, settings.unmet()),
-            Kind::Delivered | Kind::Returned => {
-                self.enter_rare(Kind::Returned, count, Settings::MAX_CAPACITY)
-            }
-            Kind::Cancelled | Kind::Discarded => self.enter_rare(kind, count, 0),
-            _ => Ok(Outcome::default()),
-        }
-    }
-
-    /// Matches new demands with stock, or new items with waiting demands. One count is zero.
-    #[inline(always)]
-    fn exchange(
-        &mut self,
-        demanded: u32,
-        supplied: u32,
-        unmet: Unmet,
-    ) -> Result<Outcome, EventError> {
-        let hits = demanded.min(self.stock());
-        let served = hits | supplied.min(self.waiting());
-        let owed = if unmet == Unmet::Lost { hits } else { demanded };
-        if owed > i32::MAX.wrapping_sub(self.shortfall) as u32 {
-            return Err(EventError::TooManyWaiting);
-        }
-        self.shortfall = self.shortfall.wrapping_add_unsigned(owed).wrapping_sub_unsigned(supplied);
-        Ok(Outcome { served, missed: demanded.wrapping_sub(hits) })
-    }
-
-    #[cfg_attr(target_os = "none", inline(always))]
-    #[cfg_attr(not(target_os = "none"), cold)]
-    pub(crate) fn enter_rare(
+    fn enter_within(
         &mut self,
         kind: Kind,
         count: u32,
         capacity: u32,
+        unmet: Unmet,
     ) -> Result<Outcome, EventError> {
         let less = |held: u32, error: EventError| held.checked_sub(count).ok_or(error);
         match kind {
+            Kind::Demand => return self.demand(count, unmet),
+            Kind::Started => {
+                less(self.room(capacity), EventError::NoRoom)?;
+                self.in_flight = self.in_flight.wrapping_add(count);
+            }
+            Kind::Delivered => {
+                self.in_flight = less(self.in_flight, EventError::NotInFlight)?;
+                return Ok(self.supply(count));
+            }
+            Kind::Tick => {}
             Kind::Failed => self.in_flight = less(self.in_flight, EventError::NotInFlight)?,
             Kind::Abandoned => {
                 self.in_flight = less(self.in_flight, EventError::NotInFlight)?;
@@ -146,10 +128,42 @@ impl Ledger {
             Kind::Returned => {
                 // Items that go straight to waiting demands need no room.
                 less(self.room(capacity).saturating_add(self.waiting()), EventError::NoRoom)?;
-                return self.exchange(0, count, Unmet::Waits);
+                return Ok(self.supply(count));
             }
-            Kind::Demand | Kind::Started | Kind::Delivered | Kind::Tick => {}
         }
         Ok(Outcome::default())
+    }
+
+    /// Enters an event of someone else's buffer, where only stock and waiting are known.
+    pub(crate) fn enter_watched(
+        &mut self,
+        kind: Kind,
+        count: u32,
+        settings: &Settings,
+    ) -> Result<Outcome, EventError> {
+        let kind = match kind {
+            Kind::Demand | Kind::Returned | Kind::Cancelled | Kind::Discarded => kind,
+            Kind::Delivered => Kind::Returned,
+            _ => Kind::Tick,
+        };
+        self.enter_within(kind, count, Settings::MAX_CAPACITY, settings.unmet())
+    }
+
+    #[inline(always)]
+    fn demand(&mut self, count: u32, unmet: Unmet) -> Result<Outcome, EventError> {
+        let served = count.min(self.stock());
+        let owed = if unmet == Unmet::Lost { served } else { count };
+        if owed > i32::MAX.wrapping_sub(self.shortfall) as u32 {
+            return Err(EventError::TooManyWaiting);
+        }
+        self.shortfall = self.shortfall.wrapping_add_unsigned(owed);
+        Ok(Outcome { served, missed: count.wrapping_sub(served) })
+    }
+
+    #[inline(always)]
+    fn supply(&mut self, count: u32) -> Outcome {
+        let served = count.min(self.waiting());
+        self.shortfall = self.shortfall.wrapping_sub_unsigned(count);
+        Outcome { served, missed: 0 }
     }
 }

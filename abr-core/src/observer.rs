@@ -71,7 +71,8 @@ impl<R: Rule> Observer<R> {
     }
 
     /// Records an event in constant time, and says what to serve.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
         self.enter(event)
     }
@@ -79,26 +80,34 @@ impl<R: Rule> Observer<R> {
     /// The body of every `observe`, so that none of them is a call to another.
     #[inline(always)]
     pub(crate) fn enter(&mut self, event: Event) -> Result<Outcome, EventError> {
-        // With a copy of their own, the rare kinds cost the frequent ones nothing.
-        if SMALL_CORE && !matches!(event.kind, Kind::Demand | Kind::Started | Kind::Delivered) {
-            return self.enter_rare(event.at, event.kind, event.count);
+        let (Event { at, kind, count }, shortfall) = (event, self.ledger.shortfall);
+        if SMALL_CORE {
+            // With a copy of their own, the rare kinds cost the frequent ones nothing.
+            return match kind {
+                Kind::Demand | Kind::Started | Kind::Delivered => self.enter_any(event),
+                _ => self.enter_rare(at, kind, count),
+            };
         }
-        self.enter_any(event)
+        match self.ledger.enter_ordinary(kind, count, &self.settings) {
+            Some((demanded, outcome)) => {
+                self.extend_path(at, shortfall, demanded, outcome);
+                Ok(outcome)
+            }
+            None => self.enter_rare(at, kind, count),
+        }
     }
 
+    #[cold]
     #[inline(never)]
     fn enter_rare(&mut self, at: Tick, kind: Kind, count: u32) -> Result<Outcome, EventError> {
-        let (before, event) = (self.ledger, Event::new(at, kind, count));
-        let outcome = self.ledger.enter_rare(kind, count, self.settings.capacity())?;
-        self.extend_path(before, event, outcome);
-        Ok(outcome)
+        self.enter_any(Event::new(at, kind, count))
     }
 
     #[inline(always)]
     fn enter_any(&mut self, event: Event) -> Result<Outcome, EventError> {
-        let before = self.ledger;
+        let shortfall = self.ledger.shortfall;
         let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
-        self.extend_path(before, event, outcome);
+        self.measure(event, shortfall, outcome);
         Ok(outcome)
     }
 
@@ -113,21 +122,27 @@ impl<R: Rule> Observer<R> {
 
     /// Records an event of a buffer whose fetches are not reported.
     pub(crate) fn watch(&mut self, event: Event) -> Result<(), EventError> {
-        let before = self.ledger;
+        let shortfall = self.ledger.shortfall;
         let outcome = self.ledger.enter_watched(event.kind, event.count, &self.settings)?;
-        self.extend_path(before, event, outcome);
+        self.measure(event, shortfall, outcome);
         Ok(())
     }
 
+    /// Measures any event, which found the buffer at `shortfall`.
     #[inline(always)]
-    fn extend_path(&mut self, before: Ledger, event: Event, outcome: Outcome) {
-        // What depends on the kind comes first, where a small core has just branched on it.
-        if event.kind == Kind::Tick || !SMALL_CORE {
-            self.ticked |= event.kind == Kind::Tick;
+    fn measure(&mut self, event: Event, shortfall: i32, outcome: Outcome) {
+        self.extend_path(event.at, shortfall, event.demanded(), outcome);
+        match event.kind {
+            Kind::Tick => self.ticked = true,
+            Kind::Discarded => self.record.discard(event.count),
+            _ => {}
         }
-        let mut step = Step { ticks: 0, before, event, outcome };
-        self.tally.count(&step);
-        step.ticks = self.clock.advance(event.at);
+    }
+
+    #[inline(always)]
+    fn extend_path(&mut self, at: Tick, shortfall: i32, demanded: u32, outcome: Outcome) {
+        self.tally.count(demanded, outcome.missed);
+        let step = Step { ticks: self.clock.advance(at), shortfall, demanded };
         self.tally.time.add(step.state(), step.ticks);
         self.record.add(&step);
     }
@@ -151,10 +166,16 @@ impl<R: Rule> Observer<R> {
             return None;
         }
         self.record.close(&self.ledger);
-        let Self { settings, resilience, tally, .. } = *self;
-        let window = Some(Window { settings, resilience, tally, record: self.record.clone() });
+        let window = self.copy_window();
         self.restart();
         window
+    }
+
+    /// Out of line and in its `Option`, the copy goes straight to the caller.
+    #[inline(never)]
+    fn copy_window(&self) -> Option<Window<R>> {
+        let Self { settings, resilience, tally, .. } = *self;
+        Some(Window { settings, resilience, tally, record: self.record.clone() })
     }
 
     /// Decides from the window where it lies, which needs no copy, and starts the next.

@@ -1,11 +1,9 @@
 //! What every rule knows of the sample path, in exact integers.
 
-use core::hint::select_unpredictable;
-
 use sample_path::{Integral, Occupancy};
 
 use crate::ledger::Ledger;
-use crate::{Decision, Event, Kind, Outcome, SMALL_CORE, Settings};
+use crate::{Decision, SMALL_CORE, Settings};
 
 /// The state with stock; its periods are the letter's η.
 pub(crate) const STOCKED: usize = 0;
@@ -16,24 +14,17 @@ pub(crate) const STARVED: usize = 2;
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub(crate) ticks: u64,
-    /// The counts during those ticks.
-    pub(crate) before: Ledger,
-    pub(crate) event: Event,
-    pub(crate) outcome: Outcome,
+    /// Waiting less stock during those ticks.
+    pub(crate) shortfall: i32,
+    /// The units that the event asks for.
+    pub(crate) demanded: u32,
 }
 
 impl Step {
     /// [`STOCKED`], [`STARVED`], or the state between them with neither stock nor waiting.
     #[inline]
     pub(crate) const fn state(&self) -> usize {
-        let shortfall = self.before.shortfall;
-        ((shortfall >= 0) as usize).wrapping_add((shortfall > 0) as usize)
-    }
-
-    /// The units that the event asks for.
-    #[inline]
-    pub(crate) fn demanded(&self) -> u32 {
-        select_unpredictable(self.event.kind == Kind::Demand, self.event.count, 0)
+        ((self.shortfall >= 0) as usize).wrapping_add((self.shortfall > 0) as usize)
     }
 }
 
@@ -67,10 +58,10 @@ impl Tally {
 
     /// Records how a demand fared.
     #[inline(always)]
-    pub(crate) fn count(&mut self, step: &Step) {
-        if step.event.kind == Kind::Demand || !SMALL_CORE {
-            self.units.add(0, step.demanded().into());
-            self.units.add(1, step.outcome.missed.into());
+    pub(crate) fn count(&mut self, demanded: u32, missed: u32) {
+        if demanded > 0 || !SMALL_CORE {
+            self.units.add(0, demanded.into());
+            self.units.add(1, missed.into());
         }
     }
 }
@@ -86,6 +77,10 @@ pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
 
     /// Takes constant time, with no division and no floating point.
     fn add(&mut self, step: &Step);
+
+    /// Stock was thrown away.
+    #[inline]
+    fn discard(&mut self, _count: u32) {}
 
     /// Whether the window has all the demands that it needs.
     #[inline]
@@ -113,7 +108,6 @@ impl Record for Areas {
 
     #[inline(always)]
     fn add(&mut self, step: &Step) {
-        let shortfall = step.before.shortfall;
-        self.0[usize::from(shortfall >= 0)].add(shortfall.unsigned_abs(), step.ticks);
+        self.0[usize::from(step.shortfall >= 0)].add(step.shortfall.unsigned_abs(), step.ticks);
     }
 }

@@ -16,8 +16,8 @@ impl<const STATES: usize> Occupancy<STATES> {
     /// Records `ticks` spent in `state`.
     #[inline(always)]
     pub fn add(&mut self, state: usize, ticks: u64) {
-        if let Some(sum) = self.0.get_mut(state) {
-            sum.add(ticks);
+        if state < STATES {
+            self.0[state].add(ticks);
         }
     }
 

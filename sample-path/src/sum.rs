@@ -20,16 +20,34 @@ impl Sum {
 
     #[inline(always)]
     pub(crate) const fn add(&mut self, amount: u64) {
-        match self.low.checked_add(amount as u32) {
-            Some(low) if cfg!(target_os = "none") && amount >> 32 == 0 => self.low = low,
-            _ => self.add_in_full(amount),
+        if cfg!(target_os = "none") {
+            match self.low.checked_add(amount as u32) {
+                Some(low) if amount >> 32 == 0 => self.low = low,
+                _ => self.add_in_full(amount),
+            }
+        } else {
+            let (sum, overflowed) = self.get().overflowing_add(amount);
+            self.set(sum);
+            if overflowed {
+                self.saturate();
+            }
         }
     }
 
-    #[cfg_attr(target_os = "none", cold)]
+    #[cold]
     #[inline(always)]
     pub(crate) const fn add_in_full(&mut self, amount: u64) {
-        let sum = self.get().saturating_add(amount);
+        self.set(self.get().saturating_add(amount));
+    }
+
+    #[cold]
+    #[inline(always)]
+    const fn saturate(&mut self) {
+        self.set(u64::MAX);
+    }
+
+    #[inline(always)]
+    const fn set(&mut self, sum: u64) {
         *self = Self { low: sum as u32, high: (sum >> 32) as u32 };
     }
 }

@@ -10,6 +10,10 @@ const EDGES: [u16; BINS + 1] = [
     160, 192, 224, 256, 320, 384, 448, 512,
 ];
 
+const COUNTS_ZEROS: bool = cfg!(all(target_arch = "arm", target_has_atomic = "32"));
+
+const LAST_STEP: u32 = EDGES[BINS] as u32 - 1;
+
 /// The octave of each run of 8 steps. A Cortex-M0 cannot count leading zeros.
 const OCTAVES: [u8; 64] = {
     let mut octaves = [0; 64];
@@ -57,9 +61,20 @@ impl Grid {
 
     #[inline]
     pub(super) fn bin(self, level: u32) -> usize {
-        let steps = level.saturating_sub(self.base).wrapping_shr(self.shift).min(511);
-        let octave = OCTAVES.get(steps as usize / 8).map_or(0, |octave| u32::from(*octave));
-        steps.wrapping_shr(octave).wrapping_add(octave.wrapping_mul(4)) as usize % BINS
+        bin_of_steps(level.saturating_sub(self.base).wrapping_shr(self.shift).min(LAST_STEP))
+    }
+
+    /// The bin of a level that is known to lie in the grid, `height` above its base.
+    #[inline(always)]
+    pub(super) fn bin_at(self, height: u32) -> usize {
+        bin_of_steps(height.wrapping_shr(self.shift))
+    }
+
+    /// How many levels of the grid are at most `level`, or fewer.
+    #[inline]
+    pub(super) fn levels_up_to(self, level: u32) -> u32 {
+        let levels = level.saturating_add(1).saturating_sub(self.base);
+        if levels.wrapping_shr(self.shift) > LAST_STEP { 0 } else { levels }
     }
 
     /// How far above the base a bin starts. Reals are kept relative to the base, for precision.
@@ -85,6 +100,16 @@ impl Grid {
         let [from, to] = [self.edge::<F>(bin), self.edge(bin.wrapping_add(1))];
         (bin, ((offset - from) / (to - from)).max(F::ZERO).min(F::one()))
     }
+}
+
+#[inline(always)]
+fn bin_of_steps(steps: u32) -> usize {
+    let octave = if COUNTS_ZEROS {
+        (steps | 7).ilog2().wrapping_sub(2)
+    } else {
+        OCTAVES[steps as usize / 8 % OCTAVES.len()].into()
+    };
+    steps.wrapping_shr(octave).wrapping_add(octave.wrapping_mul(4)) as usize % BINS
 }
 
 #[cfg(test)]

@@ -1,11 +1,9 @@
 //! What `observe` records for the adaptive rule.
 
-use core::hint::select_unpredictable;
-
 use super::grid::{BINS, Grid};
 use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
-use crate::{Decision, Kind, SMALL_CORE, Settings};
+use crate::{Decision, SMALL_CORE, Settings};
 
 /// A bin holds its ticks in this many low bits and its demands above them, so one add does both.
 pub(super) const TICK_BITS: u32 = 52;
@@ -48,19 +46,42 @@ pub struct Levels {
     pub(super) peak: u32,
     /// Waiting less stock when the window was handed over.
     pub(super) shortfall: i32,
+    /// How many levels from the grid's base up lie in it and are no new peak.
+    known: u32,
 }
 
 impl Levels {
+    /// Takes in a level of any height, and returns its bin.
+    #[cfg_attr(not(target_os = "none"), cold)]
     #[inline(always)]
-    fn visit(&mut self, shortfall: i32) -> u32 {
+    fn visit(&mut self, shortfall: i32) -> usize {
         let mut level = self.plan.settled.wrapping_add_signed(shortfall);
-        if !SMALL_CORE || (level | self.plan.settled) >> 31 != 0 {
-            level = self.plan.settled.saturating_add_signed(shortfall);
-            // Whatever is in stock has taken effect.
-            self.plan.settled = level.wrapping_sub(shortfall as u32);
+        if level > i32::MAX as u32 {
+            level = self.settle(level, shortfall);
         }
         self.peak = self.peak.max(level);
-        level
+        if !SMALL_CORE {
+            // A level that is really negative wraps past `i32::MAX`, and must come here.
+            self.known = self.grid.levels_up_to(self.peak.min(i32::MAX as u32));
+        }
+        self.grid.bin(level)
+    }
+
+    /// Whatever is in stock has taken effect, so a level that would be negative is zero.
+    #[cold]
+    #[inline(always)]
+    const fn settle(&mut self, level: u32, shortfall: i32) -> u32 {
+        if shortfall >= 0 {
+            return level;
+        }
+        self.plan.settled = shortfall.wrapping_neg() as u32;
+        0
+    }
+
+    #[cold]
+    #[inline(always)]
+    const fn count_unbinned(&mut self, demands: u32) {
+        self.demand_events = self.demand_events.saturating_add(demands);
     }
 
     /// The level when the window was handed over.
@@ -77,25 +98,36 @@ impl Record for Levels {
         demand_events: 0,
         peak: 0,
         shortfall: 0,
+        known: 0,
     };
 
     #[inline(always)]
     fn add(&mut self, step: &Step) {
-        let level = self.visit(step.before.shortfall);
+        let level = self.plan.settled.wrapping_add_signed(step.shortfall);
+        let height = level.wrapping_sub(self.grid.base);
+        let bin = if !SMALL_CORE && height < self.known {
+            self.grid.bin_at(height)
+        } else {
+            self.visit(step.shortfall)
+        };
         let mut amount = step.ticks;
-        if step.demanded() > 0 || !SMALL_CORE {
-            let demand = u32::from(step.demanded() > 0);
-            let binned = select_unpredictable(self.demand_events < MOST_BINNED, demand, 0);
-            self.demand_events = self.demand_events.saturating_add(demand);
-            amount = amount.wrapping_add(u64::from(binned) << TICK_BITS);
+        if step.demanded > 0 || !SMALL_CORE {
+            let demand = u32::from(step.demanded > 0);
+            if self.demand_events < MOST_BINNED {
+                self.demand_events = self.demand_events.wrapping_add(demand);
+                amount = amount.wrapping_add(u64::from(demand) << TICK_BITS);
+            } else {
+                self.count_unbinned(demand);
+            }
         }
-        if let Some(bin) = self.bins.get_mut(self.grid.bin(level)) {
-            *bin = bin.wrapping_add(amount);
-        }
-        if step.event.kind == Kind::Discarded {
-            // Stock that was thrown away is not demand. Refilling it is like raising Z again.
-            self.plan.settled = self.plan.settled.saturating_sub(step.event.count);
-        }
+        let bin = &mut self.bins[bin % BINS];
+        *bin = bin.wrapping_add(amount);
+    }
+
+    /// Stock that was thrown away is not demand. Refilling it is like raising Z again.
+    #[inline]
+    fn discard(&mut self, count: u32) {
+        self.plan.settled = self.plan.settled.saturating_sub(count);
     }
 
     #[inline]
@@ -120,6 +152,7 @@ impl Record for Levels {
     fn restart(&mut self) {
         self.bins.fill(0);
         (self.grid, self.demand_events, self.peak, self.shortfall) = (self.plan.grid, 0, 0, 0);
+        self.known = 0;
     }
 
     #[inline]
@@ -127,7 +160,7 @@ impl Record for Levels {
         if let Some(plan) = decision.plan {
             self.plan = plan;
             if tally.demands() == 0 && tally.total_ticks() == 0 {
-                self.grid = plan.grid;
+                (self.grid, self.known) = (plan.grid, 0);
             }
         }
     }
