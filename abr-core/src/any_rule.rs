@@ -75,7 +75,7 @@ impl Sealed for AnyRule {
 }
 
 /// Every rule's record. All are filled until it is known which is needed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct AnyRecord {
     adaptive: Option<bool>,
     areas: Areas,

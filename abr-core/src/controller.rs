@@ -41,7 +41,7 @@ impl<R: Rule> Controller<R> {
     /// The observer, told which rule it records for.
     #[inline]
     pub(crate) fn claimed(&mut self) -> &mut Observer<R> {
-        self.rule.claim(&mut self.observer.record);
+        self.rule.claim(&mut self.observer.open.record);
         &mut self.observer
     }
 

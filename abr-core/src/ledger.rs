@@ -74,7 +74,7 @@ impl Ledger {
         {
             return None;
         }
-        let newly_waiting = waiting.wrapping_sub(positive_part(self.shortfall));
+        let newly_waiting = waiting.wrapping_sub(self.shortfall.max(0));
         (self.shortfall, self.in_flight) = (shortfall, in_flight);
         let served = demanded.wrapping_sub(newly_waiting) as u32;
         Some((demanded as u32, Outcome { served, missed: positive_part(newly_waiting) as u32 }))

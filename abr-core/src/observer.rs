@@ -2,7 +2,7 @@ use sample_path::{Clock, Tick};
 
 use crate::ledger::Ledger;
 use crate::path::{Record, Step, Tally};
-use crate::window::Frame;
+use crate::window::{Frame, Stretch};
 use crate::{
     Adaptive, Decision, Event, EventError, Kind, Outcome, Reason, Report, Rule, SMALL_CORE,
     Settings, Window,
@@ -43,30 +43,26 @@ const PATIENCE: u64 = 4;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Observer<R: Rule = Adaptive> {
-    settings: Settings,
     clock: Clock,
     ledger: Ledger,
-    resilience: u32,
     reason: Reason,
     ticked: bool,
     patience_ticks: u64,
-    tally: Tally,
-    pub(crate) record: R::Record,
+    /// The window under way, with the settings and the resilience in force.
+    pub(crate) open: Stretch<R::Record>,
 }
 
 impl<R: Rule> Observer<R> {
     /// An empty buffer at the starting resilience. Time starts at the first event.
     pub const fn new(settings: Settings) -> Self {
+        let frame = Frame { settings, resilience: settings.start(), tally: Tally::EMPTY };
         Self {
-            settings,
             clock: Clock::new(),
             ledger: Ledger::EMPTY,
-            resilience: settings.start(),
             reason: Reason::Given,
             ticked: false,
             patience_ticks: u64::MAX,
-            tally: Tally::EMPTY,
-            record: R::Record::EMPTY,
+            open: Stretch { frame, record: R::Record::EMPTY },
         }
     }
 
@@ -88,7 +84,7 @@ impl<R: Rule> Observer<R> {
                 _ => self.enter_rare(at, kind, count),
             };
         }
-        match self.ledger.enter_ordinary(kind, count, &self.settings) {
+        match self.ledger.enter_ordinary(kind, count, &self.open.frame.settings) {
             Some((demanded, outcome)) => {
                 self.extend_path(at, shortfall, demanded, outcome);
                 Ok(outcome)
@@ -106,7 +102,7 @@ impl<R: Rule> Observer<R> {
     #[inline(always)]
     fn enter_any(&mut self, event: Event) -> Result<Outcome, EventError> {
         let shortfall = self.ledger.shortfall;
-        let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
+        let outcome = self.ledger.enter(event.kind, event.count, &self.open.frame.settings)?;
         self.measure(event, shortfall, outcome);
         Ok(outcome)
     }
@@ -115,7 +111,7 @@ impl<R: Rule> Observer<R> {
     ///
     /// Use it while the source is empty or unreachable. No resilience would shorten that wait.
     pub fn observe_unmeasured(&mut self, event: Event) -> Result<Outcome, EventError> {
-        let outcome = self.ledger.enter(event.kind, event.count, &self.settings)?;
+        let outcome = self.ledger.enter(event.kind, event.count, &self.open.frame.settings)?;
         self.clock.advance(event.at);
         Ok(outcome)
     }
@@ -123,7 +119,8 @@ impl<R: Rule> Observer<R> {
     /// Records an event of a buffer whose fetches are not reported.
     pub(crate) fn watch(&mut self, event: Event) -> Result<(), EventError> {
         let shortfall = self.ledger.shortfall;
-        let outcome = self.ledger.enter_watched(event.kind, event.count, &self.settings)?;
+        let outcome =
+            self.ledger.enter_watched(event.kind, event.count, &self.open.frame.settings)?;
         self.measure(event, shortfall, outcome);
         Ok(())
     }
@@ -134,30 +131,30 @@ impl<R: Rule> Observer<R> {
         self.extend_path(event.at, shortfall, event.demanded(), outcome);
         match event.kind {
             Kind::Tick => self.ticked = true,
-            Kind::Discarded => self.record.discard(event.count),
+            Kind::Discarded => self.open.record.discard(event.count),
             _ => {}
         }
     }
 
     #[inline(always)]
     fn extend_path(&mut self, at: Tick, shortfall: i32, demanded: u32, outcome: Outcome) {
-        self.tally.count(demanded, outcome.missed);
+        self.open.frame.tally.count(demanded, outcome.missed);
         let step = Step { ticks: self.clock.advance(at), shortfall, demanded };
-        self.tally.time.add(step.state(), step.ticks);
-        self.record.add(&step);
+        self.open.frame.tally.time.add(step.state(), step.ticks);
+        self.open.record.add(&step);
     }
 
     /// How many fetches to start now. Report those that do start, which may be fewer.
     #[inline]
     pub fn wanted(&self) -> u32 {
-        self.ledger.wanted(self.resilience, self.settings.capacity())
+        self.ledger.wanted(self.open.frame.resilience, self.open.frame.settings.capacity())
     }
 
     /// Whether a window has finished: it is full, or ticks show that demand has dried up.
     #[inline]
     pub fn update_due(&self) -> bool {
-        self.record.is_full(&self.tally, &self.settings)
-            || (self.ticked && self.tally.total_ticks() >= self.patience_ticks)
+        self.open.record.is_full(&self.open.frame.tally, &self.open.frame.settings)
+            || (self.ticked && self.open.frame.tally.total_ticks() >= self.patience_ticks)
     }
 
     /// Takes the finished window, if an update is due, and starts the next.
@@ -165,7 +162,7 @@ impl<R: Rule> Observer<R> {
         if !self.update_due() {
             return None;
         }
-        self.record.close(&self.ledger);
+        self.open.record.close(&self.ledger);
         let window = self.copy_window();
         self.restart();
         window
@@ -174,81 +171,84 @@ impl<R: Rule> Observer<R> {
     /// Out of line and in its `Option`, the copy goes straight to the caller.
     #[inline(never)]
     fn copy_window(&self) -> Option<Window<R>> {
-        let Self { settings, resilience, tally, .. } = *self;
-        Some(Window { settings, resilience, tally, record: self.record.clone() })
+        Some(Window(self.open))
     }
 
     /// Decides from the window where it lies, which needs no copy, and starts the next.
     #[inline(always)]
     pub(crate) fn decide_with(&mut self, rule: &mut R) -> Decision {
-        self.record.close(&self.ledger);
-        let Self { settings, resilience, tally, .. } = *self;
-        let decision = rule.choose(&Frame { settings, resilience, tally }, &self.record);
+        self.open.record.close(&self.ledger);
+        let decision = rule.choose(&self.open.frame, &self.open.record);
         self.restart();
         decision
     }
 
     #[inline(always)]
     fn restart(&mut self) {
-        let elapsed_ticks = self.tally.total_ticks();
-        if self.tally.demands() > 0 && elapsed_ticks > 0 {
+        let elapsed_ticks = self.open.frame.tally.total_ticks();
+        if self.open.frame.tally.demands() > 0 && elapsed_ticks > 0 {
             self.patience_ticks = elapsed_ticks.saturating_mul(PATIENCE);
         }
-        (self.ticked, self.tally) = (false, Tally::EMPTY);
-        self.record.restart();
+        (self.ticked, self.open.frame.tally) = (false, Tally::EMPTY);
+        self.open.record.restart();
     }
 
     /// Puts a decision in force, within the bounds that hold now.
     pub fn apply(&mut self, decision: &Decision) {
-        self.record.follow(decision, &self.tally);
+        self.open.record.follow(decision, &self.open.frame.tally);
         // A decision to change nothing must not undo what the caller has set meanwhile.
         if !matches!(decision.reason, Reason::Given | Reason::NotDue | Reason::NoTimePassed) {
-            self.resilience = self.settings.bound(decision.resilience);
+            self.open.frame.resilience = self.open.frame.settings.bound(decision.resilience);
             self.reason = decision.reason;
         }
     }
 
     /// The decision for an update that is not due.
     pub(crate) const fn held(&self) -> Decision {
-        Decision { resilience: self.resilience, reason: Reason::NotDue, estimate: None, plan: None }
+        Decision {
+            resilience: self.open.frame.resilience,
+            reason: Reason::NotDue,
+            estimate: None,
+            plan: None,
+        }
     }
 
     /// The resilience Z in force.
     pub const fn resilience(&self) -> u32 {
-        self.resilience
+        self.open.frame.resilience
     }
 
     /// Sets the resilience, within its bounds. A rule that adapts goes on from there.
     pub const fn set_resilience(&mut self, resilience: u32) {
-        self.resilience = self.settings.bound(resilience);
+        self.open.frame.resilience = self.open.frame.settings.bound(resilience);
         self.reason = Reason::Given;
     }
 
     /// The settings in force.
     pub const fn settings(&self) -> Settings {
-        self.settings
+        self.open.frame.settings
     }
 
     /// Changes the goal, capacity or bounds, and loses nothing.
     ///
     /// If more is held than a new capacity allows, no fetch is wanted until there is room.
     pub const fn set_settings(&mut self, settings: Settings) {
-        let bounded = settings.bound(self.resilience);
-        if bounded < self.resilience {
+        let bounded = settings.bound(self.open.frame.resilience);
+        if bounded < self.open.frame.resilience {
             self.reason = settings.ceiling();
-        } else if bounded > self.resilience {
+        } else if bounded > self.open.frame.resilience {
             self.reason = Reason::AtMinimum;
         }
-        (self.settings, self.resilience) = (settings, bounded);
+        (self.open.frame.settings, self.open.frame.resilience) = (settings, bounded);
     }
 
     /// The resilience, its reason and the current counts.
     pub const fn report(&self) -> Report {
         Report {
-            resilience: self.resilience,
+            resilience: self.open.frame.resilience,
             reason: self.reason,
             stock: self.ledger.stock(),
-            surplus: self.ledger.stock().saturating_sub(self.resilience),
+            surplus: self.ledger.stock().saturating_sub(self.open.frame.resilience),
             waiting: self.ledger.waiting(),
             in_flight: self.ledger.in_flight,
             stale: self.ledger.stale,

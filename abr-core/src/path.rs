@@ -71,7 +71,7 @@ impl Tally {
 pub struct Areas(pub(crate) [Integral; 2]);
 
 /// What a rule keeps of a window besides the [`Tally`].
-pub trait Record: Clone + core::fmt::Debug + Send + Sync + Unpin {
+pub trait Record: Copy + core::fmt::Debug + Send + Sync + Unpin {
     /// The record of a window in which nothing has happened.
     const EMPTY: Self;
 

@@ -19,8 +19,7 @@ pub trait Sealed {
 pub trait Rule: Sealed + Clone + core::fmt::Debug {
     /// Decides from a finished window. This is the slow step of an update, and needs no lock.
     fn decide(&mut self, window: &Window<Self>) -> Decision {
-        let Window { settings, resilience, tally, ref record } = *window;
-        self.choose(&Frame { settings, resilience, tally }, record)
+        self.choose(&window.0.frame, &window.0.record)
     }
 }
 

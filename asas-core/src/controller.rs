@@ -1,4 +1,6 @@
-use crate::{Adaptive, Decision, Event, EventError, Load, Observer, Report, Rule, Settings};
+use crate::{
+    Adaptive, Decision, Event, EventError, Load, Observer, Reason, Report, Rule, Settings,
+};
 
 /// The optimizer, for a queue of your own. [`Queue`](crate::Queue) drives one for you.
 ///
@@ -60,13 +62,16 @@ impl<R: Rule> Controller<R> {
     }
 
     /// Decides, if an update is due. Otherwise changes nothing, and returns the decision in force
-    /// with [`Reason::NotDue`](crate::Reason::NotDue).
+    /// with [`Reason::NotDue`].
     pub fn update(&mut self) -> Decision {
-        if !self.update_due() {
-            return self.observer.not_due();
+        let due = self.update_due();
+        if due {
+            self.observer.decision = self.rule.decide_from(&self.observer.close_window());
         }
-        let decision = self.rule.decide_from(&self.observer.close_window());
-        self.observer.apply(&decision);
+        let mut decision = self.observer.decision;
+        if !due {
+            decision.reason = Reason::NotDue;
+        }
         decision
     }
 

@@ -82,34 +82,37 @@ impl Ledger {
 
     #[inline(always)]
     pub(crate) fn record(&mut self, kind: Kind, load: &Load) -> Result<(), EventError> {
-        let Some(&(floor, ceiling)) = BOUNDS.get(kind as usize) else {
+        if kind as usize >= BOUNDS.len() {
             self.rewind(kind);
             return Ok(());
-        };
+        }
         // On a microcontroller a branch is cheap, so there the other kinds skip these steps.
         let bounded = !cfg!(target_os = "none")
             || matches!(kind, Kind::Shipped | Kind::Confirmed | Kind::Trimmed);
-        let mut from = self.at(kind as u8);
-        if bounded {
+        let bounds = bounded.then(|| BOUNDS[kind as usize]);
+        let mut from = self.of(kind);
+        if let Some((floor, _)) = bounds {
             from = select_unpredictable(from.tuples > self.at(floor).tuples, from, self.at(floor));
         }
-        let (tuples, too_many) = from.tuples.overflowing_add(load.tuples);
-        let (cost_ticks, too_costly) = from.cost_ticks.overflowing_add(load.cost_ticks);
+        let Some(tuples) = from.tuples.checked_add(load.tuples) else { return refuse(kind, load) };
+        let Some(cost_ticks) = from.cost_ticks.checked_add(load.cost_ticks) else {
+            return refuse(kind, load);
+        };
         let unpriced = from.unpriced.wrapping_add(load.unpriced);
         let passes = |ceiling: &Load| {
             tuples > ceiling.tuples
                 || unpriced > ceiling.unpriced
                 || cost_ticks > ceiling.cost_ticks
         };
-        if too_many || too_costly || (bounded && passes(self.at(ceiling))) {
+        if bounds.is_some_and(|(_, ceiling)| passes(self.at(ceiling))) {
             return refuse(kind, load);
         }
         let queued_then = self.of(Kind::Queued).tuples;
         if let Some(tally) = self.tallies.get_mut(kind as usize) {
-            let bytes = tally.load.bytes.saturating_add(load.bytes);
+            let bytes = add_or_saturate(tally.load.bytes, load.bytes);
             tally.load = Load { tuples, unpriced, cost_ticks, bytes };
             if bounded {
-                tally.events = tally.events.saturating_add(1);
+                tally.events = tally.events.checked_add(1).unwrap_or_else(|| saturated() as u32);
                 tally.queued_then = queued_then;
             }
         }
@@ -139,7 +142,8 @@ impl Ledger {
     #[inline(always)]
     pub(crate) fn close_window(&mut self) -> Sums {
         let unshipped = self.not_yet(Kind::Shipped);
-        let [positions @ .., trimmed, resend, reprocess, delay, _tick, _bound] = &mut self.tallies;
+        let [positions @ .., resend, reprocess, delay, _tick, _bound] = &mut self.tallies;
+        let trimmed = positions[Kind::Trimmed as usize];
         let queued = &positions[Kind::Queued as usize].load;
         let sums = Sums {
             arrivals: Load { bytes: queued.bytes, ..queued.without(&self.held_at_start) },
@@ -158,7 +162,6 @@ impl Ledger {
             let load = if ahead { tally.load.without(&trimmed.load) } else { Load::NONE };
             *tally = Tally { load, ..EMPTY };
         }
-        *trimmed = EMPTY;
         self.held_at_start = *self.of(Kind::Queued);
         sums
     }
@@ -195,6 +198,17 @@ impl Ledger {
         let overhead = u64::from(self.events(Kind::Shipped)).wrapping_mul(overhead_bytes.into());
         self.of(Kind::Shipped).bytes.saturating_add(overhead)
     }
+}
+
+/// `saturating_add`, with the rare case out of the way.
+#[inline(always)]
+pub(crate) fn add_or_saturate(sum: u64, amount: u64) -> u64 {
+    sum.checked_add(amount).unwrap_or_else(saturated)
+}
+
+#[cold]
+const fn saturated() -> u64 {
+    u64::MAX
 }
 
 #[cold]

@@ -3,9 +3,9 @@ use core::mem::take;
 
 use sample_path::Clock;
 
-use crate::ledger::{Ledger, Sums};
+use crate::ledger::{Ledger, Sums, add_or_saturate};
 use crate::plan::Backlog;
-use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Reason, Report, Rule, Settings};
+use crate::{Adaptive, Decision, Event, EventError, Kind, Load, Report, Rule, Settings};
 
 /// The half of a [`Controller`](crate::Controller) that goes behind a lock.
 ///
@@ -44,7 +44,7 @@ pub struct Observer<R: Rule = Adaptive> {
     earlier_bytes: u64,
     earlier_shipments: u64,
     overflowed: bool,
-    decision: Decision,
+    pub(crate) decision: Decision,
     rule: PhantomData<fn() -> R>,
 }
 
@@ -105,7 +105,7 @@ impl<R: Rule> Observer<R> {
     #[inline(always)]
     pub(crate) fn enter(&mut self, event: Event) -> Result<(), EventError> {
         self.ledger.record(event.kind, &event.load)?;
-        self.ticks = self.ticks.saturating_add(self.clock.advance(event.at));
+        self.ticks = add_or_saturate(self.ticks, self.clock.advance(event.at));
         Ok(())
     }
 
@@ -171,10 +171,6 @@ impl<R: Rule> Observer<R> {
     #[inline]
     pub fn apply(&mut self, decision: &Decision) {
         self.decision = *decision;
-    }
-
-    pub(crate) const fn not_due(&self) -> Decision {
-        Decision { reason: Reason::NotDue, ..self.decision }
     }
 
     /// The backlog, the recovery time that it implies, and the totals.

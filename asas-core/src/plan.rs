@@ -1,7 +1,5 @@
 //! A decision in integers, so that it can be checked after every tuple.
 
-use core::num::FpCategory;
-
 use sample_path::Real;
 
 use crate::{Load, Rule, Settings};
@@ -19,16 +17,16 @@ pub(crate) struct Prices {
 }
 
 impl Prices {
-    /// The measured means, or the settings' figures where nothing is measured yet.
-    pub(crate) fn new<F: Real>(resend: Option<F>, reprocess: Option<F>, of: &Settings) -> Self {
-        Self {
-            resend: price(resend, of.resend_ticks),
-            reprocess: price(reprocess, of.reprocess_ticks),
-        }
+    /// The ticks to resend a tuple, and to reprocess one that carries no estimate.
+    #[inline]
+    pub(crate) fn new<F: Real>(resend: F, reprocess: F) -> Self {
+        let price = |ticks: F| whole(ticks * F::from_u32(ONE_TICK as u32));
+        Self { resend: price(resend), reprocess: price(reprocess) }
     }
 
     /// The time to resend and reprocess `load`.
-    #[inline(never)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     pub(crate) fn work_ticks(&self, load: &Load) -> u64 {
         let resend = times(self.resend, load.tuples);
         load.cost_ticks.saturating_add(resend).saturating_add(times(self.reprocess, load.unpriced))
@@ -48,28 +46,24 @@ impl Prices {
 }
 
 /// `count` times a price, to the nearest tick.
-#[inline(never)]
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 fn times(price: u64, count: u32) -> u64 {
     let low = u64::from(price as u32).wrapping_mul(count.into()).wrapping_add(ONE_TICK / 2);
     let high = (price >> 32).wrapping_mul(count.into());
     high.saturating_mul(ONE_TICK).saturating_add(low >> FRACTION_BITS)
 }
 
-#[inline(never)]
-fn price<F: Real>(measured: Option<F>, assumed_ticks: u64) -> u64 {
-    match measured {
-        Some(mean) => whole(mean * F::from_u32(ONE_TICK as u32)),
-        None => assumed_ticks.saturating_mul(ONE_TICK),
-    }
-}
-
 /// The whole part of `value`, limited to the range of `u64`; NaN gives zero.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub(crate) fn whole<F: Real>(value: F) -> u64 {
     if cfg!(all(target_arch = "arm", target_abi = "eabi")) {
         // With no floating-point unit, shifting the bits is several times faster.
-        let (mantissa, exponent, sign) = value.integer_decode();
+        let (mantissa, exponent, _) = value.integer_decode();
         let places = exponent.unsigned_abs().into();
-        return if sign < 0 || value.classify() == FpCategory::Nan {
+        let positive = value > F::ZERO;
+        return if !positive {
             0
         } else if exponent < 0 {
             mantissa.unbounded_shr(places)
@@ -80,7 +74,9 @@ pub(crate) fn whole<F: Real>(value: F) -> u64 {
         };
     }
     let word = F::from_f32(4_294_967_296.0);
-    if value >= word * word {
+    if !cfg!(target_os = "none") && value < word {
+        return value.saturating_u32().into();
+    } else if value >= word * word {
         return u64::MAX;
     }
     let high = (value / word).saturating_u32();
@@ -92,11 +88,18 @@ pub(crate) fn whole<F: Real>(value: F) -> u64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(crate) enum Trigger {
+    /// More than this many unshipped tuples, which is B − 1: all of them go.
+    Over(u32),
     Never,
-    /// This many unshipped tuples: all of them go.
-    Batch(u32),
     /// Too much unshipped work: the oldest tuples go.
     Work(Thresholds),
+}
+
+impl Trigger {
+    /// Whole batches of at least one tuple.
+    pub(crate) const fn batch(tuples: u32) -> Self {
+        Self::Over(tuples.wrapping_sub(1))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,11 +129,12 @@ pub(crate) struct Backlog {
 }
 
 impl Plan {
+    /// Ships everything. It is all zeros, so that it takes no flash.
     pub(crate) const INITIAL: Self =
-        Self { trigger: Trigger::Batch(1), prices: Prices { resend: 0, reprocess: 0 } };
+        Self { trigger: Trigger::batch(1), prices: Prices { resend: 0, reprocess: 0 } };
 
     pub(crate) const fn batch(&self) -> Option<u32> {
-        if let Trigger::Batch(batch) = self.trigger { Some(batch) } else { None }
+        if let Trigger::Over(most) = self.trigger { Some(most.wrapping_add(1)) } else { None }
     }
 
     pub(crate) const fn threshold_ticks(&self) -> Option<u64> {
@@ -151,7 +155,7 @@ impl Plan {
             let with_next = taken.saturating_add(next);
             let wanted = match &self.trigger {
                 Trigger::Never => false,
-                Trigger::Batch(batch) => taken.tuples < batch_size(*batch, backlog),
+                Trigger::Over(most) => taken.tuples < batch_size(most.wrapping_add(1), backlog),
                 Trigger::Work(_) if !R::WEIGHS_WORK => true,
                 Trigger::Work(work) => {
                     let enough = work.enough_ticks(backlog, settings, &taken, &with_next);

@@ -48,20 +48,17 @@ macro_rules! real {
                 count as Self
             }
 
-            #[cfg_attr(all(target_arch = "arm", target_abi = "eabi"), inline(never))]
-            #[cfg_attr(not(all(target_arch = "arm", target_abi = "eabi")), inline(always))]
+            #[cfg_attr(target_os = "none", inline(never))]
+            #[cfg_attr(not(target_os = "none"), inline(always))]
             fn from_u64(sum: u64) -> Self {
                 // Two short conversions: 32-bit cores would call a library routine for a long one.
                 let (high, low) = ((sum >> 32) as u32, sum as u32 as Self);
-                if !cfg!(all(target_arch = "arm", target_abi = "eabi")) {
-                    high as Self * 4_294_967_296.0 + low
-                } else if high > 0 {
-                    // With no floating-point unit, add to the exponent rather than multiply.
-                    let shift = 32 << (Self::MANTISSA_DIGITS - 1);
-                    Self::from_bits((high as Self).to_bits().wrapping_add(shift)) + low
-                } else {
-                    low
+                if high == 0 {
+                    return low;
                 }
+                // Adding to the exponent multiplies by 2³², with or without a floating-point unit.
+                let shift = 32 << (Self::MANTISSA_DIGITS - 1);
+                Self::from_bits((high as Self).to_bits().wrapping_add(shift)) + low
             }
 
             #[inline]

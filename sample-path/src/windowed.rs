@@ -1,5 +1,3 @@
-use core::mem::replace;
-
 use crate::Real;
 
 const BUCKETS: usize = 16;
@@ -13,6 +11,9 @@ const BUCKETS: usize = 16;
 pub struct WindowedRate {
     /// The total as each bucket closed. Totals wrap: only their differences are used.
     closed: [u64; BUCKETS],
+    /// One bit for each, from the oldest up. A clear bit stands for a bucket that stayed empty,
+    /// so that a silence of any length writes one total.
+    written: u32,
     oldest: usize,
     total: u64,
     /// The total before the oldest bucket.
@@ -23,23 +24,43 @@ pub struct WindowedRate {
 impl WindowedRate {
     /// Nothing added yet.
     pub const fn new() -> Self {
-        Self { closed: [0; BUCKETS], oldest: 0, total: 0, expired: 0, open_ticks: 0 }
+        Self { closed: [0; BUCKETS], written: 0, oldest: 0, total: 0, expired: 0, open_ticks: 0 }
     }
 
-    /// Lets `ticks` pass, then adds `amount`. However long the step, it closes at most 17 buckets.
-    #[inline(never)]
+    /// Lets `ticks` pass, then adds `amount`. However long the step, it takes bounded time.
+    #[inline]
     pub fn add(&mut self, ticks: u64, amount: u64, span_ticks: u64) {
         let width = bucket_ticks(span_ticks);
         let mut open_ticks = self.open_ticks.saturating_add(ticks);
-        let end = self.oldest.wrapping_add(BUCKETS + 1);
-        while self.oldest != end && open_ticks >= width {
-            open_ticks = open_ticks.wrapping_sub(width);
-            self.expired = replace(&mut self.closed[self.oldest % BUCKETS], self.total);
-            self.oldest = self.oldest.wrapping_add(1);
+        if open_ticks >= width {
+            open_ticks = self.close(open_ticks, width);
         }
         // Buckets start afresh after a silence, so its length and its steps leave no trace.
         self.open_ticks = if self.at_most() == 0 { 0 } else { open_ticks };
         self.total = self.total.wrapping_add(amount.min(!self.at_most()));
+    }
+
+    /// Closes as many buckets as fit in `ticks`, and returns the ticks left over.
+    #[inline]
+    fn close(&mut self, mut ticks: u64, width: u64) -> u64 {
+        // Long division, since a small core has no other. Past 31 buckets, all have expired anyway.
+        let (mut count, mut bit, mut part) = (0, BUCKETS, width.saturating_mul(BUCKETS as u64));
+        while bit > 0 {
+            if ticks >= part {
+                (ticks, count) = (ticks.wrapping_sub(part), count | bit);
+            }
+            (bit, part) = (bit / 2, part / 2);
+        }
+        let written = self.written | 1 << BUCKETS;
+        self.written = written.wrapping_shr(count as u32);
+        let expired = (written ^ self.written.wrapping_shl(count as u32)).checked_ilog2();
+        let slot = |age: usize| self.oldest.wrapping_add(age) % BUCKETS;
+        if let Some(age) = expired.map(|age| age as usize) {
+            self.expired = if age < BUCKETS { self.closed[slot(age)] } else { self.total };
+        }
+        self.closed[slot(0)] = self.total;
+        self.oldest = slot(count);
+        ticks
     }
 
     /// Everything added during the span, and during at most one bucket before it.
@@ -52,6 +73,7 @@ impl WindowedRate {
     pub fn per_span<F: Real>(&self, span_ticks: u64) -> F {
         let width = F::from_u64(bucket_ticks(span_ticks));
         let oldest = self.closed[self.oldest % BUCKETS].wrapping_sub(self.expired);
+        let oldest = if self.written & 1 == 0 { 0 } else { oldest };
         let expired = F::from_u64(oldest) * F::from_u64(self.open_ticks) / width;
         let rounding = F::from_u64(span_ticks) / (width * F::from_u32(BUCKETS as u32));
         (F::from_u64(self.at_most()) - expired) * rounding
@@ -64,6 +86,7 @@ impl Default for WindowedRate {
     }
 }
 
+#[inline]
 fn bucket_ticks(span_ticks: u64) -> u64 {
     (span_ticks.saturating_sub(1) / BUCKETS as u64).wrapping_add(1)
 }

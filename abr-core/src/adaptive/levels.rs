@@ -36,7 +36,8 @@ impl Plan {
 ///
 /// The level is settled resilience − stock + waiting: the demands not yet replaced, without the
 /// extra fetches that a change of resilience causes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Levels {
     pub(super) bins: [u64; BINS],
     /// The grid of `bins`. A plan that comes after they have begun to fill waits for the next.

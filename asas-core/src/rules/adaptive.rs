@@ -78,7 +78,10 @@ impl<F: Real> Adaptive<F> {
         ] {
             estimate.record(measured.ticks, measured.count.into());
         }
-        let prices = Prices::new(self.resend.mean(), self.reprocess.mean(), settings);
+        let prices = Prices::new(
+            self.resend.mean().unwrap_or_else(|| F::from_u64(settings.resend_ticks)),
+            self.reprocess.mean().unwrap_or_else(|| F::from_u64(settings.reprocess_ticks)),
+        );
         let arrivals = sums.arrivals;
         let (mut offered_bytes, mut tuple_ticks) = (0, F::ZERO);
         if arrivals.tuples == 0 {

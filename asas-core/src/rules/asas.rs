@@ -47,7 +47,7 @@ impl<F: Real> Decide for Asas<F> {
         let estimates = self.models.estimate::<F>(seen);
         let before = seen.allowed(if self.batch > 0 { self.batch } else { settings.initial_batch });
         let over_bandwidth = estimates.bandwidth > F::from_u64(settings.bandwidth_limit);
-        let over_recovery = estimates.recovery_ticks(before) > settings.recovery_limit_ticks;
+        let over_recovery = estimates.passes(before, settings.recovery_limit_ticks);
         let raised = before.saturating_add(settings.batch_step);
         let lowered = before.saturating_sub(settings.batch_step);
         let (reason, batch) = match (over_bandwidth, over_recovery, settings.priority) {
@@ -64,7 +64,7 @@ impl<F: Real> Decide for Asas<F> {
         Decision {
             reason,
             settled,
-            ..estimates.decision(Trigger::Batch(self.batch), recovery_ticks)
+            ..estimates.decision(Trigger::batch(self.batch), recovery_ticks)
         }
     }
 }

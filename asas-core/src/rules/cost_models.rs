@@ -45,13 +45,16 @@ impl CostModels {
         if arrivals.tuples > 0 {
             self.arrivals = arrivals;
         }
-        let prices = Prices::new::<F>(self.resend.mean(), self.reprocess.mean(), settings);
-        let work = F::from_u64(prices.work_ticks(&self.arrivals));
+        let resend = self.resend.mean().unwrap_or_else(|| F::from_u64(settings.resend_ticks));
+        let reprocess =
+            self.reprocess.mean().unwrap_or_else(|| F::from_u64(settings.reprocess_ticks));
+        let Load { tuples, unpriced, cost_ticks, .. } = self.arrivals;
+        let processing = F::from_u64(cost_ticks) + reprocess * F::from_u32(unpriced);
         Estimates {
             bandwidth: self.shipped.per_span(settings.ticks_per_second),
-            tuple_ticks: work / F::from_u32(self.arrivals.tuples.max(1)),
+            tuple_ticks: resend + processing / F::from_u32(tuples.max(1)),
             detection_ticks: settings.detection_ticks,
-            prices,
+            prices: Prices::new(resend, reprocess),
         }
     }
 }
@@ -60,6 +63,12 @@ impl<F: Real> Estimates<F> {
     /// R* = B × (S + P), after the detection time.
     pub(super) fn recovery_ticks(&self, batch: u32) -> u64 {
         self.detection_ticks.saturating_add(whole(F::from_u32(batch) * self.tuple_ticks))
+    }
+
+    /// Whether R* is over the limit.
+    pub(super) fn passes(&self, batch: u32, limit_ticks: u64) -> bool {
+        let allowed_ticks = limit_ticks.wrapping_sub(self.detection_ticks);
+        F::from_u32(batch) * self.tuple_ticks > F::from_u64(allowed_ticks)
     }
 
     pub(super) fn decision(&self, trigger: Trigger, recovery_ticks: u64) -> Decision {

@@ -29,7 +29,7 @@ impl Decide for FixedBatch {
     #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let (estimates, batch) = (self.models.estimate::<f32>(seen), seen.allowed(self.batch));
-        estimates.decision(Trigger::Batch(batch), estimates.recovery_ticks(batch))
+        estimates.decision(Trigger::batch(batch), estimates.recovery_ticks(batch))
     }
 }
 

@@ -34,11 +34,13 @@ pub(super) struct TradeOff<F> {
     open_ticks: u64,
     /// How many more trims it takes to forget the last slow one.
     slow_for: u8,
+    any_trim: bool,
     /// The latest question put to `threshold_for`, and its answer, until the curve changes.
     solved: Option<(F, u64)>,
 }
 
 impl<F: Real> TradeOff<F> {
+    /// All zeros, so that it takes no flash.
     pub(super) const EMPTY: Self = Self {
         trims: History::filled(Trim {
             bytes: F::ZERO,
@@ -48,7 +50,8 @@ impl<F: Real> TradeOff<F> {
         }),
         open: [F::ZERO; 3],
         open_ticks: 0,
-        slow_for: 1,
+        slow_for: 0,
+        any_trim: false,
         solved: None,
     };
 
@@ -78,6 +81,7 @@ impl<F: Real> TradeOff<F> {
             });
             let slow = self.open_ticks > second;
             self.slow_for = if slow { TRIMS as u8 } else { self.slow_for.saturating_sub(1) };
+            self.any_trim = true;
             (self.open, self.open_ticks, self.solved) = ([F::ZERO; 3], 0, None);
         }
     }
@@ -85,7 +89,7 @@ impl<F: Real> TradeOff<F> {
     /// Whether every recent second had a trim. If not, a mean over trims says little about the
     /// bytes of any one second.
     pub(super) fn is_brisk(&self, ticks_per_second: u64) -> bool {
-        self.slow_for == 0 && self.open_ticks <= ticks_per_second
+        self.any_trim && self.slow_for == 0 && self.open_ticks <= ticks_per_second
     }
 
     /// The bytes per second that `threshold` takes. There must have been a trim.
