@@ -1,6 +1,7 @@
 # Usage: awk -f budgets.awk BUDGETS FIGURES
 # FIGURES has lines of "board subject measure value". Prints them as tables, one for each family of
-# subjects, and fails if a figure passes its budget or a budget has no figure.
+# subjects, and fails if a figure passes its budget or a budget has no figure. The last line of
+# BUDGETS that matches a figure is the one that counts.
 NR == FNR {
   if (NF && $1 != "#") { budgets++; pattern[budgets] = $1; kind[budgets] = $2
     limit[budgets, "m0"] = $3; limit[budgets, "m4f"] = $4 }
@@ -19,11 +20,12 @@ NR == FNR {
 
   # Nothing real is this cheap: the measurement has missed its subject.
   if (value < 16) fail(board " " subject " " measure ": " value " is implausibly low")
-  for (b = 1; b <= budgets; b++) {
+  for (b = budgets; b >= 1; b--) {
     if (measure != kind[b] || subject !~ "^(" pattern[b] ")$" || !((b, board) in limit)) continue
     used[b, board] = 1
     if (value + 0 > limit[b, board] + 0)
       fail(board " " subject " " measure ": " value " is over the budget of " limit[b, board])
+    break
   }
 }
 

@@ -23,6 +23,6 @@ jobs:
       - name: Install the tools that need root
         run: |
           sudo apt-get update
-          sudo apt-get install -y --no-install-recommends valgrind qemu-system-arm qemu-system-misc gcc-arm-none-eabi libnewlib-arm-none-eabi
+          sudo apt-get install -y --no-install-recommends valgrind qemu-system-arm qemu-system-misc gcc-arm-none-eabi
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: .ci/run

@@ -86,10 +86,17 @@ impl Ledger {
             self.rewind(kind);
             return Ok(());
         }
-        // On a microcontroller a branch is cheap, so there the other kinds skip these steps.
-        let bounded = !cfg!(target_os = "none")
-            || matches!(kind, Kind::Shipped | Kind::Confirmed | Kind::Trimmed);
-        let bounds = bounded.then(|| BOUNDS[kind as usize]);
+        // On a microcontroller a branch is cheap, so there the other kinds get a shorter copy.
+        let bounded = matches!(kind, Kind::Shipped | Kind::Confirmed | Kind::Trimmed);
+        if bounded || !cfg!(target_os = "none") {
+            self.add(kind, load, Some(BOUNDS[kind as usize]))
+        } else {
+            self.add(kind, load, None)
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, kind: Kind, load: &Load, bounds: Option<(u8, u8)>) -> Result<(), EventError> {
         let mut from = self.of(kind);
         if let Some((floor, _)) = bounds {
             from = select_unpredictable(from.tuples > self.at(floor).tuples, from, self.at(floor));
@@ -111,7 +118,7 @@ impl Ledger {
         if let Some(tally) = self.tallies.get_mut(kind as usize) {
             let bytes = add_or_saturate(tally.load.bytes, load.bytes);
             tally.load = Load { tuples, unpriced, cost_ticks, bytes };
-            if bounded {
+            if bounds.is_some() {
                 tally.events = tally.events.checked_add(1).unwrap_or_else(|| saturated() as u32);
                 tally.queued_then = queued_then;
             }
@@ -212,6 +219,7 @@ const fn saturated() -> u64 {
 }
 
 #[cold]
+#[inline(never)]
 fn refuse(kind: Kind, load: &Load) -> Result<(), EventError> {
     match kind {
         // Confirming nothing is harmless, even after a trim has overtaken the shipments.

@@ -43,7 +43,6 @@ pub struct Observer<R: Rule = Adaptive> {
     pub(crate) new_settings: bool,
     earlier_bytes: u64,
     earlier_shipments: u64,
-    overflowed: bool,
     pub(crate) decision: Decision,
     rule: PhantomData<fn() -> R>,
 }
@@ -89,7 +88,6 @@ impl<R: Rule> Observer<R> {
             new_settings: true,
             earlier_bytes: 0,
             earlier_shipments: 0,
-            overflowed: false,
             decision: Decision::INITIAL,
             rule: PhantomData,
         }
@@ -146,9 +144,7 @@ impl<R: Rule> Observer<R> {
             Some(late) if late < interval => interval.wrapping_sub(late),
             Some(_) => interval,
         };
-        let shipments = self.ledger.events(Kind::Shipped);
-        self.overflowed |= shipments == u32::MAX;
-        self.earlier_shipments = self.earlier_shipments.saturating_add(shipments.into());
+        self.earlier_shipments = self.total_shipments();
         self.new_settings = false;
         let shipped_bytes = self.ledger.shipped_bytes(self.settings.overhead_bytes);
         self.earlier_bytes = self.earlier_bytes.saturating_add(shipped_bytes);
@@ -167,6 +163,15 @@ impl<R: Rule> Observer<R> {
         self.earlier_bytes.saturating_add(self.ledger.shipped_bytes(self.settings.overhead_bytes))
     }
 
+    /// The shipments since the start. Once a window has lost count, so has the total.
+    #[inline]
+    fn total_shipments(&self) -> u64 {
+        match self.ledger.events(Kind::Shipped) {
+            u32::MAX => u64::MAX,
+            shipments => self.earlier_shipments.saturating_add(shipments.into()),
+        }
+    }
+
     /// Puts a decision in force.
     #[inline]
     pub fn apply(&mut self, decision: &Decision) {
@@ -179,7 +184,7 @@ impl<R: Rule> Observer<R> {
         let unshipped = self.ledger.not_yet(Kind::Shipped).tuples;
         let work_ticks = self.decision.plan.prices.work_ticks(&exposed);
         let recovery_ticks = self.settings.detection_ticks.saturating_add(work_ticks);
-        let (shipped_bytes, shipments) = (self.total_bytes(), self.ledger.events(Kind::Shipped));
+        let (shipped_bytes, shipments) = (self.total_bytes(), self.total_shipments());
         Report {
             held: self.ledger.not_yet(Kind::Trimmed).tuples,
             unshipped,
@@ -187,9 +192,9 @@ impl<R: Rule> Observer<R> {
             recovery_ticks,
             at_risk: recovery_ticks > self.settings.recovery_limit_ticks,
             shipped_bytes,
-            shipments: self.earlier_shipments.saturating_add(shipments.into()),
+            shipments,
             steps_back: self.clock.steps_back(),
-            overflowed: self.overflowed || shipments == u32::MAX || shipped_bytes == u64::MAX,
+            overflowed: shipments == u64::MAX || shipped_bytes == u64::MAX,
             decision: self.decision,
         }
     }

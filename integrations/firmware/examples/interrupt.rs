@@ -7,11 +7,18 @@
 
 use core::cell::RefCell;
 
-use abr_core::{Adaptive, Event, Goal, Kind, Observer, Rule, Settings, Widener};
+use abr_core::{Event, Goal, Kind, Observer, Rule, Settings, Widener};
 use cortex_m::peripheral::syst::SystClkSource;
 use cortex_m_rt::{entry, exception};
 use critical_section::Mutex;
 use pathtune_firmware::board;
+
+/// Without a floating-point unit the letter's rule is the better fit: a third of the flash, and
+/// far less to copy under the lock.
+#[cfg(not(target_abi = "eabihf"))]
+type Chosen = abr_core::Ipa;
+#[cfg(target_abi = "eabihf")]
+type Chosen = abr_core::Adaptive;
 
 /// Nobody waits for 95% of the time, with at most 32 blocks. A bad setting does not compile.
 const SETTINGS: Settings = match Settings::new(Goal::Weight(0.95), 32) {
@@ -23,7 +30,7 @@ const SETTINGS: Settings = match Settings::new(Goal::Weight(0.95), 32) {
 const PERIOD_CYCLES: u32 = 80_000;
 
 struct Shared {
-    observer: Observer,
+    observer: Observer<Chosen>,
     clock: Widener<16>,
 }
 
@@ -64,7 +71,7 @@ fn main() -> ! {
     timer.enable_counter();
 
     // The rule belongs to this loop alone, so it needs no lock.
-    let mut rule = Adaptive::new();
+    let mut rule = Chosen::new();
     let mut updates = 0;
     while updates < 40 {
         cortex_m::asm::wfi();
