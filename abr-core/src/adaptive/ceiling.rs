@@ -2,20 +2,21 @@
 //!
 //! Z stays under a ceiling, which rises when the goal is missed there. If the source has idle
 //! time, more stock can use it. If it has none, it is either saturated or short of concurrency,
-//! and only a test tells which: double Z, and go back unless that helps.
+//! and only a test tells which: at least double Z, and go back unless that helps.
 
 use sample_path::Real;
 
-use super::real;
+use super::{Bounded, real};
 
-/// No trial is judged on fewer demands.
-const SHORTEST_TRIAL: f32 = 128.0;
+/// No trial is judged on fewer demands, and none counts against the source with fewer served.
+const SHORTEST_TRIAL: u32 = 128;
 
 /// A test lasts this many demands, or a quarter as many as the trial before it, if need be.
-const FULL_TEST: f32 = 1024.0;
+const FULL_TEST: u32 = 1024;
 
 /// A saturated source is tested again after this many demands, and then twice as many each time.
-const FIRST_RETEST: f32 = 16_384.0;
+const FIRST_RETEST: u32 = 16_384;
+const LAST_RETEST: u32 = 1 << 20;
 
 /// Idle time is worth using above this share, or above an eighth of the share of misses.
 const USEFUL_IDLE_SHARE: f32 = 0.02;
@@ -23,62 +24,39 @@ const USEFUL_IDLE_SHARE: f32 = 0.02;
 /// The ceiling rises by this factor to use it.
 const IDLE_RISE: f32 = 1.25;
 
+/// A test multiplies the depth by at most this.
+const LONGEST_LEAP: f32 = 8.0;
+
 /// Throughput has changed when it moves by this many standard errors.
 const SIGNIFICANT: f32 = 4.0;
 
-/// Totals at one depth.
+/// A stretch at one depth.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Trial<F> {
-    pub(super) events: F,
-    pub(super) ticks: F,
-    pub(super) idle_ticks: F,
-    pub(super) served: F,
-    pub(super) missed: F,
-    pub(super) chances: F,
+    pub(super) events: u32,
     pub(super) peak: u32,
+    /// Ticks, those with an idle source, demands served, misses, and chances to miss.
+    pub(super) sums: [F; 5],
 }
 
 impl<F: Real> Trial<F> {
-    const EMPTY: Self = Self {
-        events: F::ZERO,
-        ticks: F::ZERO,
-        idle_ticks: F::ZERO,
-        served: F::ZERO,
-        missed: F::ZERO,
-        chances: F::ZERO,
-        peak: 0,
-    };
+    const EMPTY: Self = Self { events: 0, peak: 0, sums: [F::ZERO; 5] };
 
     fn add(&mut self, other: &Self) {
-        self.events = self.events + other.events;
-        self.ticks = self.ticks + other.ticks;
-        self.idle_ticks = self.idle_ticks + other.idle_ticks;
-        self.served = self.served + other.served;
-        self.missed = self.missed + other.missed;
-        self.chances = self.chances + other.chances;
-        self.peak = self.peak.max(other.peak);
+        self.events = self.events.saturating_add(other.events);
+        self.peak = self.peak.at_least(other.peak);
+        self.sums.iter_mut().zip(&other.sums).for_each(|(sum, more)| *sum = *sum + *more);
     }
+}
 
-    fn miss_share(&self) -> F {
-        self.missed / self.chances
-    }
-
-    fn idle_share(&self) -> F {
-        self.idle_ticks / self.ticks
-    }
-
-    fn left_the_source_idle(&self) -> bool {
-        let useful = (self.miss_share() * real(0.125)).min(real(USEFUL_IDLE_SHARE));
-        // A short trial must show more.
-        self.idle_share() > useful * (F::one() + real::<F>(FULL_TEST / 2.0) / self.events)
-    }
-
-    /// A fall counts too: then the source changed during the test, which proves nothing.
-    fn throughput_differs_from(&self, before: &Self) -> bool {
-        let (now, then) = (self.served / self.ticks, before.served / before.ticks);
-        let variance = now * then * (self.events.recip() + before.events.recip());
-        (now - then) * (now - then) > variance * real(SIGNIFICANT * SIGNIFICANT)
-    }
+/// What the trial before a test showed.
+#[derive(Clone, Copy, Debug)]
+struct Before<F> {
+    events: u32,
+    served: F,
+    ticks: F,
+    miss_share: F,
+    depth: F,
 }
 
 #[derive(Clone, Debug)]
@@ -87,78 +65,117 @@ pub(super) struct Ceiling<F> {
     /// The units to let pass before the trial, while a new depth takes effect.
     settling: F,
     trial: Trial<F>,
-    /// During a test, the trial at half the depth.
-    before: Option<Trial<F>>,
-    /// While the source is saturated, how many demands lie between tests.
-    retest: Option<F>,
+    /// During a test; otherwise it has no events.
+    before: Before<F>,
+    /// How many demands lie between tests while the source is saturated; otherwise zero.
+    retest: u32,
 }
 
 impl<F: Real> Ceiling<F> {
-    pub(super) const NONE: Self =
-        Self { depth: F::ZERO, settling: F::ZERO, trial: Trial::EMPTY, before: None, retest: None };
+    pub(super) const NONE: Self = Self {
+        depth: F::ZERO,
+        settling: F::ZERO,
+        trial: Trial::EMPTY,
+        before: Before {
+            events: 0,
+            served: F::ZERO,
+            ticks: F::ZERO,
+            miss_share: F::ZERO,
+            depth: F::ZERO,
+        },
+        retest: 0,
+    };
 
     pub(super) const fn is_saturated(&self) -> bool {
-        self.retest.is_some()
+        self.retest > 0
+    }
+
+    const fn is_testing(&self) -> bool {
+        self.before.events > 0
     }
 
     /// Learns from a window, and returns the depth to use in place of `wish`.
-    pub(super) fn limit(&mut self, wish: F, window: &Trial<F>, aim: F, size: F, maximum: F) -> F {
-        let (two, testing) = (real::<F>(2.0), self.before.is_some());
-        if !testing && (self.depth == F::ZERO || (wish + size) * two < self.depth) {
-            *self = Self { depth: (wish + size) * two, ..Self::NONE };
+    pub(super) fn limit(
+        &mut self,
+        mut wish: F,
+        window: &Trial<F>,
+        aim: F,
+        size: F,
+        maximum: F,
+    ) -> F {
+        let (roomy, testing) = ((wish + size) * real(2.0), self.is_testing());
+        if !testing && (self.depth == F::ZERO || roomy < self.depth) {
+            (self.depth, self.retest) = (roomy, 0);
         }
         if !testing && !self.is_saturated() && wish < self.depth * real(0.9) {
             self.trial = Trial::EMPTY;
         } else if self.settling > F::ZERO {
-            self.settling = self.settling - window.events * size;
+            self.settling = self.settling - F::from_u32(window.events) * size;
         } else {
             self.trial.add(window);
         }
-        let needed = F::from_u32(self.trial.peak) + size;
-        if self.trial.events >= real(SHORTEST_TRIAL) {
-            self.end_test();
-            if self.before.is_none() {
-                self.judge(aim, maximum);
+        if self.trial.events >= SHORTEST_TRIAL {
+            self.judge(&mut wish, aim, size, maximum);
+        }
+        if self.is_testing() { self.depth } else { wish.at_most(self.depth) }
+    }
+
+    fn judge(&mut self, wish: &mut F, aim: F, size: F, maximum: F) {
+        let Trial { events, sums: [ticks, idle_ticks, served, missed, chances], peak } = self.trial;
+        let (miss_share, idle_share) = (missed / chances, idle_ticks / ticks);
+        let useful = (miss_share * real(0.125)).at_most(real(USEFUL_IDLE_SHARE));
+        // A short trial must show more.
+        let idle = idle_share > useful + useful * F::from_u32(FULL_TEST / 2) / F::from_u32(events);
+
+        if self.is_testing() {
+            let before = self.before;
+            // A fall counts too: then the source changed during the test, which proves nothing.
+            let ratio = served * before.ticks / (before.served * ticks);
+            let variance =
+                ratio * (F::from_u32(events).recip() + F::from_u32(before.events).recip());
+            if (ratio - F::one()) * (ratio - F::one()) < variance * real(SIGNIFICANT * SIGNIFICANT)
+            {
+                let enough = F::from_u32(SHORTEST_TRIAL);
+                if events < FULL_TEST.at_least(before.events / 4) || served < enough {
+                    return;
+                }
+                if !idle && miss_share * real(4.0) >= before.miss_share && before.served >= enough {
+                    self.retest =
+                        self.retest.wrapping_add(self.retest).clamp(FIRST_RETEST, LAST_RETEST);
+                    (self.depth, self.before.events, self.trial) = (before.depth, 0, Trial::EMPTY);
+                    return;
+                }
             }
+            // A source with idle time needed no test. Any other needs the depth that it has used.
+            *wish = if idle { before.depth } else { F::from_u32(peak) + size };
+            (self.before.events, self.retest) = (0, 0);
         }
-        match (testing, self.before) {
-            (_, Some(_)) => self.depth,
-            (true, None) => needed.min(self.depth),
-            (false, None) => wish.min(self.depth),
-        }
-    }
 
-    /// Keeps the doubled depth as soon as it has helped, or goes back when the test is over.
-    fn end_test(&mut self) {
-        let (Some(before), trial, two) = (self.before, self.trial, real::<F>(2.0)) else { return };
-        let over = trial.events >= (before.events * real(0.25)).max(real(FULL_TEST));
-        let cured = trial.miss_share() * real(4.0) < before.miss_share();
-        if over && (cured || trial.left_the_source_idle()) || trial.throughput_differs_from(&before)
-        {
-            (self.before, self.retest) = (None, None);
-        } else if over {
-            let retest = Some(self.retest.map_or(real(FIRST_RETEST), |last| last * two));
-            *self = Self { depth: self.depth / two, retest, ..Self::NONE };
-        }
-    }
-
-    /// Raises the ceiling, or starts a test, if the trial missed the goal.
-    fn judge(&mut self, aim: F, maximum: F) {
-        let (trial, doubled) = (self.trial, self.depth * real(2.0));
-        let idle = trial.left_the_source_idle();
-        let early = |wait: F| trial.events < if idle { real(FULL_TEST) } else { wait };
-        if self.retest.is_some_and(early) {
+        if events < if idle { self.retest.at_most(FULL_TEST) } else { self.retest } {
             return;
         }
         self.trial = Trial::EMPTY;
-        if trial.miss_share() <= aim {
-            self.retest = None;
-        } else if idle || doubled > maximum {
+        let doubled = self.depth + self.depth;
+        if miss_share - aim <= idle_share {
+            // The goal is met, or could be in the idle time.
+            self.retest = 0;
+        }
+        if miss_share <= aim {
+            return;
+        }
+        if idle || doubled > maximum {
             // Where the bounds leave no room for a test, they stop the climb themselves.
             self.depth = self.depth * real(IDLE_RISE);
-            self.retest = self.retest.filter(|_| trial.idle_share() < trial.miss_share() - aim);
         } else {
-            (self.depth, self.settling, self.before) = (doubled, doubled, Some(trial));
+            self.before = Before { events, served, ticks, miss_share, depth: self.depth };
+            // By Little's law, a parallel source needs this much.
+            let needed = self.depth / (F::one() - miss_share).at_least(real(1.0 / LONGEST_LEAP));
+            self.depth = if self.is_saturated() {
+                doubled
+            } else {
+                needed.at_most(maximum).at_least(doubled)
+            };
+            self.settling = self.depth;
         }
     }
 }

@@ -2,17 +2,14 @@
 
 use sample_path::Real;
 
-use super::memory::{Spread, kept};
-use super::real;
+use super::rough::kept;
+use super::{Bounded, real};
 
 /// An excursion must be this many times the largest that came to nothing.
 const OVER_RECORD: f32 = 2.0;
 
 /// That record is forgotten over this many demands.
 const RECORD_HORIZON: f32 = 65_536.0;
-
-/// No figure is taken to be steadier than this share of its mean.
-const LEAST_DEVIATION: f32 = 0.003;
 
 /// The sum of recent deviations from the memory, in standard deviations × demands.
 #[derive(Clone, Copy, Debug)]
@@ -25,24 +22,23 @@ pub(super) struct Change<F> {
 impl<F: Real> Change<F> {
     pub(super) const NONE: Self = Self { sum: F::ZERO, peak: F::ZERO, record: F::ZERO };
 
-    /// Adds a window's figure, less the slack. False if that ends the excursion under way.
-    pub(super) fn add(&mut self, figure: F, usual: Spread<F>, events: F, slack: F) -> bool {
-        let least = usual.mean * real(LEAST_DEVIATION) + F::epsilon();
-        let sum = self.sum + events * (figure - usual.mean) / usual.variance.sqrt().max(least);
-        let sum = (sum.abs() - events * slack).max(F::ZERO) * sum.signum();
+    /// Adds a window's deviation, less the slack. False if that ends the excursion under way.
+    pub(super) fn add(&mut self, deviation: F, events: F, slack: F) -> bool {
+        let sum = self.sum + events * deviation;
+        let sum = sum - sum.at_most(events * slack).at_least(-events * slack);
         let goes_on = sum * self.sum > F::ZERO;
         if !goes_on {
-            self.record = self.record.max(self.peak);
+            self.record = self.record.at_least(self.peak);
             self.peak = F::ZERO;
         }
         self.sum = sum;
-        self.peak = self.peak.max(sum.abs());
+        self.peak = self.peak.at_least(sum.abs());
         self.record = self.record * kept(events, real(RECORD_HORIZON));
         goes_on
     }
 
     /// How far the evidence has come: the load has changed when this passes 1.
     pub(super) fn evidence(&self, patience: F) -> F {
-        self.sum.abs() / patience.max(self.record * real(OVER_RECORD))
+        self.sum.abs() / patience.at_least(self.record * real(OVER_RECORD))
     }
 }

@@ -8,10 +8,9 @@ use sample_path::Real;
 use super::ceiling::{Ceiling, Trial};
 use super::grid::Grid;
 use super::levels::Plan;
-use super::memory::kept;
-use super::real;
+use super::rough::kept;
 use super::sample::Sample;
-use crate::path::STARVED;
+use super::{Bounded, real};
 use crate::{Goal, Unmet};
 
 /// The demand events in a window.
@@ -21,7 +20,7 @@ const WINDOW: u32 = 64;
 const HEADROOM: f32 = 0.125;
 
 /// Z grows by a factor of e for this many misses too many: few at first, and more once settled.
-const FIRST_INERTIA: f32 = 16.0;
+const FIRST_INERTIA: f32 = 8.0;
 const LAST_INERTIA: f32 = 200.0;
 
 /// Stock that stays untouched while this many misses were allowed is given up.
@@ -76,7 +75,7 @@ impl<F: Real> Feedback<F> {
             self.depth = F::from_u32(settled);
         }
         self.advised = Some(settled);
-        let grid = Grid::spanning(0, settled.max(levels.peak));
+        let grid = Grid::spanning(0, settled.at_least(levels.peak));
         (resilience, Plan { grid, settled, length: WINDOW, alarm: u32::MAX })
     }
 
@@ -90,41 +89,34 @@ impl<F: Real> Feedback<F> {
         self.recent_events = self.recent_events * keep + events;
 
         // Both are counted in demands, a stall as the demands that would fit in its time.
-        let missed_units = F::from_u64(frame.tally.misses());
+        let misses = events * sample.missed_share;
         let (missed, chances) = match sample.goal() {
             Goal::Weight(_) => {
                 let chances = sample.ticks * self.recent_events / self.recent_ticks;
-                (sample.share_of(STARVED) * chances, chances.min(events * real(4.0)))
+                (sample.starved_share * chances, chances.at_most(events * real(4.0)))
             }
             Goal::HitRate(_) => {
                 // Taking the last unit counts as a miss, or Z would keep trying one too few.
                 let emptied = sample.levels.peak >= frame.resilience;
-                ((missed_units / size).max(if emptied { one } else { F::ZERO }), events)
+                (misses.at_least(if emptied { one } else { F::ZERO }), events)
             }
         };
         let allowed = aim * chances;
         self.allowed = self.allowed + allowed;
-        let inertia = (self.allowed + real(FIRST_INERTIA)).min(real(LAST_INERTIA));
+        let inertia = (self.allowed + real(FIRST_INERTIA)).at_most(real(LAST_INERTIA));
         // A deep buffer answers slowly, so no miss adds more than half a demand.
-        let gain = ((self.depth + size) / inertia).min(size * real(0.5));
-        self.depth = (self.depth + gain * (missed - allowed)).max(self.depth * real(0.5));
+        let gain = ((self.depth + size) / inertia).at_most(size * real(0.5));
+        self.depth = (self.depth + gain * (missed - allowed)).at_least(self.depth * real(0.5));
 
-        self.stretch = (self.stretch.0.max(sample.levels.peak), self.stretch.1 + allowed);
+        self.stretch = (self.stretch.0.at_least(sample.levels.peak), self.stretch.1 + allowed);
         if self.stretch.1 > real(UNTOUCHED_FOR) {
-            self.depth = self.depth.min(F::from_u32(self.stretch.0) * real(1.125) + size);
+            self.depth = self.depth.at_most(F::from_u32(self.stretch.0) * real(1.125) + size);
             self.stretch = (0, F::ZERO);
         }
 
-        let lost = if frame.settings.unmet() == Unmet::Lost { missed_units } else { F::ZERO };
-        let trial = Trial {
-            events,
-            ticks: sample.ticks,
-            idle_ticks: sample.ticks * sample.idle_share(),
-            served: sample.units - lost,
-            missed,
-            chances,
-            peak: sample.levels.peak,
-        };
+        let served = if frame.settings.unmet() == Unmet::Lost { events - misses } else { events };
+        let sums = [sample.ticks, sample.ticks * sample.idle_share, served, missed, chances];
+        let trial = Trial { events: sample.levels.demand_events, peak: sample.levels.peak, sums };
         let maximum = F::from_u32(frame.settings.maximum());
         self.depth = self.ceiling.limit(self.depth, &trial, aim, size, maximum);
     }

@@ -28,6 +28,12 @@ const OCTAVES: [u8; 64] = {
 /// A new grid puts its highest level within this many steps, which leaves room to grow.
 const FITTED_STEPS: u32 = 256;
 
+/// A grid is too coarse for levels that end below this bin, 64 steps up.
+const COARSE_BELOW: usize = 20;
+
+/// The grid that fits this ends at 2³¹, the largest capacity, so no edge overflows.
+const WIDEST_FIT: u32 = (1 << 30) - 1;
+
 /// Bins that start at `base` and widen upwards, in steps of 2^`shift` units.
 ///
 /// Levels outside it count in the first or the last bin.
@@ -43,7 +49,7 @@ impl Grid {
 
     /// The finest grid from `base` that holds `high`.
     pub(super) fn spanning(base: u32, high: u32) -> Self {
-        let excess = high.saturating_sub(base).saturating_sub(1) / FITTED_STEPS;
+        let excess = high.saturating_sub(base).min(WIDEST_FIT) / FITTED_STEPS;
         Self { base, shift: u32::BITS.wrapping_sub(excess.leading_zeros()) }
     }
 
@@ -53,9 +59,11 @@ impl Grid {
         let spread = high.saturating_sub(low);
         let base = low.saturating_sub(spread / 2).saturating_sub(4);
         let fresh = Self::spanning(if base < spread / 4 { 0 } else { base }, high);
-        let loses = (self.base > 0 && self.bin(low) < 2) || self.bin(high) == BINS - 1;
-        let coarse = fresh.base.saturating_sub(self.base) > spread / 2
-            || self.shift.saturating_sub(fresh.shift) > 1;
+        let height = |level: u32| level.saturating_sub(self.base);
+        let loses =
+            (self.base > 0 && height(low) < self.edge(2)) || height(high) >= self.edge(BINS - 1);
+        let coarse = height(fresh.base) > spread / 2
+            || (self.shift > 0 && height(high) < self.edge(COARSE_BELOW));
         if loses || coarse { fresh } else { self }
     }
 
@@ -77,28 +85,29 @@ impl Grid {
         if levels.wrapping_shr(self.shift) > LAST_STEP { 0 } else { levels }
     }
 
-    /// How far above the base a bin starts. Reals are kept relative to the base, for precision.
+    /// How far above the base a bin starts.
     #[inline]
-    pub(super) fn edge<F: Real>(self, bin: usize) -> F {
+    pub(super) fn edge(self, bin: usize) -> u32 {
         let steps = EDGES.get(bin).copied().unwrap_or(u16::MAX);
-        F::from_f32(steps.into()) * F::from_u32(1u32.wrapping_shl(self.shift))
+        u32::from(steps).wrapping_shl(self.shift)
     }
 
-    /// How far above the base a level lies; negative if below.
-    pub(super) fn offset<F: Real>(self, level: u32) -> F {
-        super::difference(level, self.base)
+    #[inline]
+    pub(super) fn width(self, bin: usize) -> u32 {
+        self.edge(bin.wrapping_add(1)).wrapping_sub(self.edge(bin))
     }
 
-    /// The whole level at an offset.
+    /// The whole level at an offset. Reals are kept as offsets from the base, for precision.
     pub(super) fn level<F: Real>(self, offset: F) -> u32 {
         self.base.saturating_add(offset.saturating_u32())
     }
 
-    /// The bin that holds an offset, and how far through it that lies, from 0 to 1.
-    pub(super) fn locate<F: Real>(self, offset: F) -> (usize, F) {
-        let bin = self.bin(self.level(offset));
-        let [from, to] = [self.edge::<F>(bin), self.edge(bin.wrapping_add(1))];
-        (bin, ((offset - from) / (to - from)).max(F::ZERO).min(F::one()))
+    /// The bin that holds a level, and how far through it that lies, from 0 to 1.
+    pub(super) fn locate<F: Real>(self, level: u32) -> (usize, F) {
+        let bin = self.bin(level);
+        let past = level.saturating_sub(self.base).wrapping_sub(self.edge(bin));
+        let width = self.width(bin);
+        (bin, F::from_u32(past.min(width)) / F::from_u32(width))
     }
 }
 
@@ -119,19 +128,20 @@ mod tests {
     #[test]
     fn every_level_lies_between_the_edges_of_its_bin() {
         for grid in [Grid::FINEST, Grid::spanning(1000, 2000)] {
-            for offset in 0..grid.edge::<f32>(BINS) as u32 {
+            for offset in 0..grid.edge(BINS) {
                 let bin = grid.bin(grid.base + offset);
-                assert!((grid.edge(bin)..grid.edge(bin + 1)).contains(&(offset as f32)));
+                assert!((grid.edge(bin)..grid.edge(bin + 1)).contains(&offset));
             }
         }
     }
 
     #[test]
     fn a_fitted_grid_holds_any_range_and_then_stays() {
-        for (low, high) in [(0, 0), (0, 448), (190, 240), (1 << 30, 1 << 31), (0, u32::MAX)] {
+        for (low, high) in [(0, 0), (0, 448), (190, 240), (1 << 30, 1 << 31)] {
             let grid = Grid::FINEST.fitted(low, high);
             assert!(grid.base <= low && grid.bin(high) < BINS - 1, "{grid:?}");
             assert_eq!(grid.fitted(low, high), grid);
         }
+        assert_eq!(Grid::FINEST.fitted(0, u32::MAX).edge(BINS), 1 << 31);
     }
 }

@@ -4,23 +4,26 @@ mod ceiling;
 mod change;
 mod feedback;
 mod grid;
+mod history;
 mod levels;
 mod memory;
 mod quantile;
+mod rough;
 mod sample;
 mod settling;
 mod source;
 mod tails;
+mod what_if;
 
 use sample_path::Real;
 
 use self::feedback::Feedback;
 pub(crate) use self::levels::{Levels, Plan};
 use self::quantile::Quantile;
-use self::sample::Sample;
+use self::sample::{Histograms, Sample};
 use crate::rule::Sealed;
 use crate::window::Frame;
-use crate::{Decision, Estimate, Reason, Rule, Settings, Unmet};
+use crate::{Decision, Estimate, Reason, Rule, Unmet};
 
 /// The default rule. It needs a goal and a capacity, and nothing else.
 ///
@@ -55,8 +58,8 @@ use crate::{Decision, Estimate, Reason, Rule, Settings, Unmet};
 pub struct Adaptive<F = f32> {
     quantile: Quantile<F>,
     feedback: Feedback<F>,
-    /// Those of the latest window.
-    settings: Option<Settings>,
+    /// The latest window's capacity and weight, if its unmet demands waited.
+    terms: Option<(u32, f32)>,
 }
 
 impl Adaptive {
@@ -69,15 +72,15 @@ impl Adaptive {
 impl<F: Real> Adaptive<F> {
     /// A rule that has seen nothing yet, in either precision, as in `Adaptive::<f64>::DEFAULT`.
     pub const DEFAULT: Self =
-        Self { quantile: Quantile::EMPTY, feedback: Feedback::EMPTY, settings: None };
+        Self { quantile: Quantile::EMPTY, feedback: Feedback::EMPTY, terms: None };
 
     /// The averages that a fixed `resilience` would have given since the load last changed.
     ///
     /// There is no answer before the first decision, nor where the path depends on the
     /// resilience: workers block, demands are lost, or the capacity binds.
     pub fn what_if(&self, resilience: u32) -> Option<Estimate> {
-        let settings = self.settings.filter(|settings| settings.unmet() == Unmet::Waits)?;
-        self.quantile.what_if(resilience, &settings)
+        let (capacity, weight) = self.terms?;
+        what_if::estimate(&self.quantile.history, resilience, capacity, real(weight))
     }
 }
 
@@ -93,16 +96,19 @@ impl<F: Real> Sealed for Adaptive<F> {
     type Record = Levels;
 
     fn choose(&mut self, frame: &Frame, levels: &Levels) -> Decision {
-        let Some(sample) = Sample::<F>::new(frame, levels) else {
+        let mut seen = Histograms::<F>::EMPTY;
+        let Some(sample) = Sample::new(frame, levels, &mut seen) else {
             return frame.hold(Reason::NoTimePassed, None);
         };
         let settings = frame.settings;
-        self.settings = Some(settings);
         let waits = settings.unmet() == Unmet::Waits;
+        self.terms = waits.then_some((settings.capacity(), settings.goal().share()));
         let (wish, plan) =
             if waits { self.quantile.choose(&sample) } else { self.feedback.choose(&sample) };
         let resilience = settings.bound(wish);
-        let reason = if !waits && self.feedback.is_saturated() {
+        let saturated =
+            if waits { self.quantile.is_saturated() } else { self.feedback.is_saturated() };
+        let reason = if saturated {
             Reason::Saturated
         } else if wish > resilience {
             settings.ceiling()
@@ -126,3 +132,18 @@ fn difference<F: Real>(a: u32, b: u32) -> F {
 fn real<F: Real>(constant: f32) -> F {
     F::from_f32(constant)
 }
+
+/// Bounds by one comparison, where `max` and `min` are calls on a small core. NaN gives the bound.
+trait Bounded: PartialOrd + Sized {
+    #[inline(always)]
+    fn at_least(self, least: Self) -> Self {
+        if self > least { self } else { least }
+    }
+
+    #[inline(always)]
+    fn at_most(self, most: Self) -> Self {
+        if self < most { self } else { most }
+    }
+}
+
+impl<F: PartialOrd> Bounded for F {}

@@ -5,10 +5,12 @@ use sample_path::Real;
 use super::grid::{BINS, Grid};
 use super::levels::{Levels, TICK_BITS};
 use super::tails::Tails;
-use crate::estimate::{hit_rate, slope};
+use super::{Bounded, difference};
 use crate::path::{STARVED, STOCKED};
 use crate::window::Frame;
 use crate::{Estimate, Goal};
+
+const TICK_MASK: u64 = (1 << TICK_BITS) - 1;
 
 /// The levels of a stretch of the sample path, weighed in two ways.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +37,7 @@ impl<F: Real> Histograms<F> {
 pub(super) struct Sample<'a, F> {
     pub(super) frame: &'a Frame,
     pub(super) levels: &'a Levels,
-    pub(super) seen: Histograms<F>,
+    pub(super) seen: &'a Histograms<F>,
     pub(super) ticks: F,
     /// Demand events.
     pub(super) events: F,
@@ -43,31 +45,46 @@ pub(super) struct Sample<'a, F> {
     pub(super) units: F,
     /// The mean level, as an offset on the grid.
     pub(super) mean: F,
+    /// The share of time in which the source had nothing to do.
+    pub(super) idle_share: F,
+    /// The shares of time with stock, and with waiting.
+    stocked_share: F,
+    pub(super) starved_share: F,
+    /// The share of the units that found no stock.
+    pub(super) missed_share: F,
 }
 
 impl<'a, F: Real> Sample<'a, F> {
-    /// `None` if no time passed, or more than the bins can hold.
-    pub(super) fn new(frame: &'a Frame, levels: &'a Levels) -> Option<Self> {
-        const TICK_MASK: u64 = (1 << TICK_BITS) - 1;
-        if !(1..=TICK_MASK).contains(&frame.tally.time.total_ticks()) {
+    /// `None` if no time passed, or more than the bins can hold. The histograms go in `seen`.
+    pub(super) fn new(
+        frame: &'a Frame,
+        levels: &'a Levels,
+        seen: &'a mut Histograms<F>,
+    ) -> Option<Self> {
+        let total_ticks = frame.tally.total_ticks();
+        if total_ticks == 0 || total_ticks > TICK_MASK {
             return None;
         }
-        let (mut tails, mut sum) = ([0; BINS], 0u64);
-        for (tail, bin) in tails.iter_mut().zip(&levels.bins).rev() {
-            sum = sum.wrapping_add(*bin);
-            *tail = sum;
+        let (tally, ticks) = (&frame.tally, from_u64::<F>(total_ticks));
+        let units = from_u64::<F>(tally.demands());
+        let mut sum = 0u64;
+        for bin in (0..BINS).rev() {
+            sum = sum.wrapping_add(levels.bins[bin]);
+            seen.time.set(bin, F::from_u64(sum & TICK_MASK));
+            seen.demands.set(bin, F::from_u32((sum >> TICK_BITS) as u32));
         }
-        let tail = |bin: usize| tails.get(bin).copied().unwrap_or(0);
-        let time = Tails::new(|bin| F::from_u64(tail(bin) & TICK_MASK));
-        let demands = Tails::new(|bin| F::from_u32((tail(bin) >> TICK_BITS) as u32));
         Some(Self {
             frame,
             levels,
-            ticks: time.total(),
+            ticks,
+            units,
             events: F::from_u32(levels.demand_events),
-            units: F::from_u64(frame.tally.demands()),
-            mean: time.excess_over(levels.grid, F::ZERO),
-            seen: Histograms { time, demands },
+            mean: seen.time.excess_over(levels.grid, levels.grid.base),
+            idle_share: seen.time.idle_share(levels.grid),
+            stocked_share: from_u64::<F>(tally.time.ticks_in(STOCKED)) / ticks,
+            starved_share: from_u64::<F>(tally.time.ticks_in(STARVED)) / ticks,
+            missed_share: from_u64::<F>(tally.misses()) / units.at_least(F::one()),
+            seen,
         })
     }
 
@@ -79,31 +96,32 @@ impl<'a, F: Real> Sample<'a, F> {
         self.frame.settings.goal()
     }
 
-    /// The share of time with every demand replaced, in which the source has nothing to do.
-    pub(super) fn idle_share(&self) -> F {
-        if self.grid().base > 0 { F::ZERO } else { F::one() - self.seen.time.at(1) / self.ticks }
+    /// Whether demand only drained a surplus. Nothing was ordered, so the levels say nothing.
+    pub(super) fn is_blind(&self) -> bool {
+        self.levels.demand_events > 0 && self.has_stock_over(self.frame.resilience)
     }
 
-    pub(super) fn share_of(&self, state: usize) -> F {
-        F::from_u64(self.frame.tally.time.ticks_in(state)) / self.ticks
+    pub(super) fn has_stock_over(&self, resilience: u32) -> bool {
+        self.levels.shortfall < (resilience as i32).wrapping_neg()
     }
 
     /// The window's averages. How long there was stock or waiting is exact; how much, is binned.
     pub(super) fn estimate(&self) -> Estimate {
-        let (grid, time, one) = (self.grid(), &self.seen.time, F::one());
-        let settled = grid.offset::<F>(self.levels.plan.settled);
-        let above = time.excess_over(grid, settled);
-        let depth = |mean: F, share: F, most: u32| (mean / share).min(F::from_u32(most)).max(one);
-        let most_waiting = self.levels.peak.saturating_sub(self.levels.plan.settled);
-        let waiting = self.share_of(STARVED)
-            * depth(above, time.share_from(grid, settled + one), most_waiting);
-        let stock = self.share_of(STOCKED)
-            * depth(
-                above + settled - self.mean,
-                (one - time.share_from(grid, settled)).max(F::epsilon()),
-                self.levels.plan.settled,
-            );
-        let (tally, weight) = (&self.frame.tally, F::from_f32(self.goal().share()));
-        Estimate::new(weight, stock, waiting, slope(tally, weight, self.ticks), hit_rate(tally))
+        let (grid, settled) = (self.grid(), self.levels.plan.settled);
+        let above = self.seen.time.excess_over(grid, settled);
+        let below = above + difference(settled, grid.base) - self.mean;
+        let most_waiting = F::from_u32(self.levels.peak.saturating_sub(settled));
+        let (stocked, starved) = (self.stocked_share, self.starved_share);
+        let waiting = above.at_most(starved * most_waiting).at_least(starved);
+        let stock = below.at_most(stocked * F::from_u32(settled)).at_least(stocked);
+        let (one, weight) = (F::one(), F::from_f32(self.goal().share()));
+        let slope = (one - weight) * stocked - weight * starved;
+        Estimate::new(weight, stock, waiting, slope, one - self.missed_share)
     }
+}
+
+/// One copy of the conversion, to save flash.
+#[inline(never)]
+fn from_u64<F: Real>(sum: u64) -> F {
+    F::from_u64(sum)
 }

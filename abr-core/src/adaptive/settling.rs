@@ -6,63 +6,66 @@
 
 use sample_path::Real;
 
-use super::memory::kept;
+use super::rough::kept;
 use super::sample::Sample;
 use super::source::Source;
-use super::{difference, real};
+use super::{Bounded, real};
 
-/// The longest backlog is forgotten over this many demands.
-const BACKLOG_HORIZON: f32 = 16_384.0;
+/// The longest backlog is forgotten over this many transfer times.
+const BACKLOG_HORIZON: f32 = 8.0;
 
 /// When a parallel source slows, about half of the rise in its level is seen as a backlog.
 const TRUST_PER_BACKLOG: f32 = 2.0;
 
+/// At the start, the first fill hides more of it.
+const FIRST_TRUST_PER_BACKLOG: f32 = 4.0;
+
 #[derive(Clone, Debug)]
 pub(super) struct Settling<F> {
-    /// Waiting less stock at the end of the last window.
-    shortfall: F,
-    /// The part of a unit that the settled resilience is owed.
-    fraction: F,
     longest_backlog: F,
     /// The units that may still be taken to have landed without any sign of it.
     trust: F,
 }
 
 impl<F: Real> Settling<F> {
-    pub(super) const NONE: Self =
-        Self { shortfall: F::ZERO, fraction: F::ZERO, longest_backlog: F::ZERO, trust: F::ZERO };
+    pub(super) const NONE: Self = Self { longest_backlog: F::ZERO, trust: F::ZERO };
 
     /// The settled resilience after a window. `median` is the usual level's offset.
-    pub(super) fn advance(&mut self, sample: &Sample<F>, source: Source, median: F) -> u32 {
-        let (levels, resilience) = (sample.levels, sample.frame.resilience);
+    pub(super) fn advance(
+        &mut self,
+        sample: &Sample<F>,
+        source: &Source,
+        median: F,
+        starting: bool,
+    ) -> u32 {
+        let (levels, resilience, one) = (sample.levels, sample.frame.resilience, F::one());
         let (settled, half) = (levels.plan.settled, real::<F>(0.5));
-        let shortfall = difference::<F>(levels.last(), settled);
-        let delivered = (sample.units + self.shortfall - shortfall).max(F::ZERO);
-        self.shortfall = shortfall;
-
-        let longest = self.longest_backlog * kept(sample.events, real(BACKLOG_HORIZON));
-        self.longest_backlog = longest.max(shortfall);
-        self.trust = self.trust + (self.longest_backlog - longest) * real(TRUST_PER_BACKLOG);
-        if source == Source::Serial {
+        if source.queues {
             // Extra fetches land only in idle time, which `observe` sees for itself.
-            self.trust = F::ZERO;
-            return settled.min(resilience);
+            *self = Self::NONE;
+            return settled.at_most(resilience);
         }
 
-        // By Little's law, about this share of what was in flight has landed.
-        let gap = difference::<F>(resilience, settled);
-        let in_flight = (F::from_u32(sample.grid().base) + sample.mean + gap).max(F::ZERO) + half;
-        let transfers = if gap > F::ZERO { delivered } else { sample.units } / in_flight;
-        let mut step = gap * (transfers / (F::one() + transfers * half)).min(F::one());
-        // A queue that only looks parallel lands none of it, and its level would climb for ever.
-        // So the level is lifted past its median only as far as a real backlog accounts for.
-        let seen = (median - sample.mean).max(F::ZERO);
-        step = step.min(seen + self.trust);
-        self.trust = self.trust - (step - seen).max(F::ZERO);
+        // By Little's law, this many transfer times have passed.
+        let transfers = sample.units / (F::from_u32(sample.grid().base) + sample.mean + one);
+        let gap = F::from_u32(resilience.abs_diff(settled));
+        // With the rounding below, the last unit always lands.
+        let landed = gap - gap * kept(transfers, one) + real(0.45);
 
-        let owed = self.fraction + step;
-        let whole = (owed.abs() + half).saturating_u32();
-        self.fraction = owed - F::from_u32(whole) * owed.signum();
-        if owed < F::ZERO { settled.saturating_sub(whole) } else { settled.saturating_add(whole) }
+        let longest = self.longest_backlog * kept(transfers, real(BACKLOG_HORIZON));
+        self.longest_backlog =
+            longest.at_least(F::from_u32(levels.shortfall.max(0).unsigned_abs()));
+        let earned = if starting { FIRST_TRUST_PER_BACKLOG } else { TRUST_PER_BACKLOG };
+        self.trust = self.trust + (self.longest_backlog - longest) * real(earned);
+        if resilience <= settled {
+            // Only a demand can skip an order.
+            return settled.saturating_sub((landed + half).at_most(sample.units).saturating_u32());
+        }
+        // A queue that only looks parallel lands nothing, and its level would climb for ever.
+        // So the level is lifted past its median only as far as a real backlog accounts for.
+        let seen = (median - sample.mean).at_least(F::ZERO);
+        let step = landed.at_most(seen + self.trust);
+        self.trust = self.trust - (step - seen).at_least(F::ZERO);
+        settled.saturating_add((step + half).saturating_u32())
     }
 }

@@ -2,14 +2,16 @@
 //!
 //! Whole level n fills the offsets from n to n + 1, and mass is even within a bin.
 
-use core::array::from_fn;
-
 use sample_path::Real;
 
 use super::grid::{BINS, Grid};
+use super::{Bounded, real, rough};
 
 /// Added to every bin, so that forgetting never reaches subnormal numbers, which are slow.
 const TRACE: f32 = 1e-20;
+
+/// No level is taken to be steadier than this share of itself.
+const LEAST_DEVIATION: f32 = 0.003;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tails<F>([F; BINS]);
@@ -17,12 +19,15 @@ pub(super) struct Tails<F>([F; BINS]);
 impl<F: Real> Tails<F> {
     pub(super) const EMPTY: Self = Self([F::ZERO; BINS]);
 
-    pub(super) fn new(mass_from: impl Fn(usize) -> F) -> Self {
-        Self(from_fn(|bin| mass_from(bin) + F::from_f32(TRACE)))
+    #[inline]
+    pub(super) fn set(&mut self, edge: usize, mass: F) {
+        if let Some(tail) = self.0.get_mut(edge) {
+            *tail = if mass == F::ZERO { real(TRACE) } else { mass };
+        }
     }
 
     #[inline]
-    pub(super) fn at(&self, edge: usize) -> F {
+    fn at(&self, edge: usize) -> F {
         self.0.get(edge).copied().unwrap_or(F::ZERO)
     }
 
@@ -30,7 +35,13 @@ impl<F: Real> Tails<F> {
         self.at(0)
     }
 
+    /// The share at level zero, where every demand is replaced and the source has nothing to do.
+    pub(super) fn idle_share(&self, grid: Grid) -> F {
+        if grid.base > 0 { F::ZERO } else { F::one() - self.at(1) / self.total() }
+    }
+
     /// Becomes `keep` × itself + `gain` × `other`.
+    #[inline(never)]
     pub(super) fn blend(&mut self, keep: F, other: &Self, gain: F) {
         for (own, other) in self.0.iter_mut().zip(&other.0) {
             *own = *own * keep + *other * gain;
@@ -42,58 +53,57 @@ impl<F: Real> Tails<F> {
         self.at(bin) + (self.at(bin.wrapping_add(1)) - self.at(bin)) * through
     }
 
-    /// The share of the mass at or above an offset.
-    pub(super) fn share_from(&self, grid: Grid, offset: F) -> F {
-        self.within(grid.locate(offset)) / self.total()
+    /// The share of the mass at or above a level.
+    pub(super) fn share_from(&self, grid: Grid, level: u32) -> F {
+        self.within(grid.locate(level)) / self.total()
     }
 
     /// The offset that has this share of the mass above it.
     pub(super) fn offset_with(&self, grid: Grid, share: F) -> F {
         let mass = share * self.total();
-        let next = self.0.iter().fold(0u32, |n, tail| n.wrapping_add((*tail > mass).into()));
-        let next = next.max(1) as usize;
-        let bin = next.wrapping_sub(1);
-        let through = (self.at(bin) - mass) / (self.at(bin) - self.at(next));
-        grid.edge::<F>(bin) + (grid.edge::<F>(next) - grid.edge(bin)) * through.max(F::ZERO)
+        let bin = self.0[1..].iter().position(|tail| *tail <= mass).unwrap_or(BINS - 1);
+        let through = (self.at(bin) - mass) / (self.at(bin) - self.at(bin.wrapping_add(1)));
+        F::from_u32(grid.edge(bin)) + F::from_u32(grid.width(bin)) * through.at_least(F::ZERO)
     }
 
-    /// The mean of max(level − `offset`, 0).
-    pub(super) fn excess_over(&self, grid: Grid, offset: F) -> F {
-        let from = offset + F::one();
-        let place = grid.locate(from);
-        let (mut edge, mut tail) = (from.max(F::ZERO), self.within(place));
-        let mut doubled = tail + (edge - from) * (tail + tail);
+    /// The mean of how far the mass lies above a level.
+    pub(super) fn excess_over(&self, grid: Grid, level: u32) -> F {
+        let mut edge = level.saturating_sub(grid.base).saturating_add(1);
+        let place = grid.locate(grid.base.saturating_add(edge));
+        let mut tail = self.within(place);
+        let mut doubled = tail;
         for next in place.0.wrapping_add(1)..BINS + 1 {
-            let width = (grid.edge::<F>(next) - edge).max(F::ZERO);
-            doubled = doubled + width * (tail + self.at(next));
+            let width = grid.edge(next).saturating_sub(edge);
+            doubled = doubled + F::from_u32(width) * (tail + self.at(next));
             (edge, tail) = (grid.edge(next), self.at(next));
         }
-        doubled / (self.total() + self.total())
+        doubled / (self.total() + self.total()) + F::from_u32(grid.base.saturating_sub(level))
     }
 
-    /// The mean and the variance of a function of the level's offset.
-    #[inline]
-    pub(super) fn moments(&self, grid: Grid, of: impl Fn(F) -> F) -> (F, F) {
-        let (mut sum, mut squares) = (F::ZERO, F::ZERO);
-        for bin in 0..BINS {
-            let next = bin.wrapping_add(1);
-            let mass = self.at(bin) - self.at(next);
-            let middle = (grid.edge::<F>(bin) + grid.edge(next) - F::one()) * F::from_f32(0.5);
-            let value = of(middle);
-            sum = sum + mass * value;
-            squares = squares + mass * value * value;
+    /// How far this mass lies above the `usual`, in the latter's standard deviations.
+    ///
+    /// Levels are compared as 1 / (1 + level in demands of `size`). A queue's long climbs hardly
+    /// move that, while its idle time does; around a high level it is as good as the level itself.
+    pub(super) fn deviation_from(&self, usual: &Self, grid: Grid, size: F) -> F {
+        let knee = size + F::from_u32(grid.base);
+        let (mut own, mut sum, mut squares) = (F::ZERO, F::ZERO, F::ZERO);
+        for bin in 1..BINS {
+            let (next, offset) = (bin.wrapping_add(1), F::from_u32(grid.edge(bin)));
+            let value = offset / (offset + knee);
+            let weighed = (usual.at(bin) - usual.at(next)) * value;
+            own = own + (self.at(bin) - self.at(next)) * value;
+            (sum, squares) = (sum + weighed, squares + weighed * value);
         }
-        let mean = sum / self.total();
-        (mean, (squares / self.total() - mean * mean).max(F::ZERO))
+        let mean = sum / usual.total();
+        // One demand more or less is never a large deviation.
+        let least = (F::one() - mean) * (F::one() - mean) * size / knee + real(LEAST_DEVIATION);
+        let variance = (squares / usual.total() - mean * mean).at_least(least * least);
+        (own / self.total() - mean) / rough::sqrt(variance)
     }
 
-    /// Moves histograms from one grid to another.
-    pub(super) fn regrid(histograms: &mut [&mut Self], from: Grid, to: Grid) {
-        let moved = from.offset::<F>(to.base);
-        let mut places: [_; BINS] = from_fn(|bin| from.locate(moved + to.edge(bin)));
-        places[0] = (0, F::ZERO);
-        for histogram in histograms {
-            **histogram = Self(places.map(|place| histogram.within(place)));
-        }
+    /// Moves to another grid, given where its edges lie in this one.
+    pub(super) fn regrid(&mut self, places: &[(usize, F); BINS]) {
+        let old = *self;
+        self.0.iter_mut().zip(places).for_each(|(tail, place)| *tail = old.within(*place));
     }
 }

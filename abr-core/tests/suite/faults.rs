@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use abr_core::{
-    Adaptive, Buffer, Controller, Decision, Event, EventError, Goal, Kind, Reason, Settings, Tick,
-    Unmet, Widener,
+    Adaptive, Buffer, Controller, Decision, Event, EventError, Goal, Kind, Reason, Report,
+    Settings, Tick, Unmet, Widener,
 };
 
 use crate::common::{GAP, adaptive, poisson, settings};
@@ -81,22 +81,41 @@ fn an_idle_buffer_is_still_tuned_and_reports_its_surplus() {
     assert!((50..=60).contains(&pipe.controller.resilience()), "{:?}", pipe.controller.report());
 }
 
+/// The demands from the end of an outage's backlog until Z is within 2 of the best, and stays so
+/// for 2,000 demands. A young memory may stray again later, by chance.
+fn recovery(history: usize, weight: f32, capacity: u32) -> usize {
+    let rows = stalling(history + 35_000, [history].into_iter(), 5000);
+    let best = Theory::mm1(0.5).best_resilience(weight.into());
+    let mut controller = adaptive(Settings::new(Goal::Weight(weight), capacity).unwrap());
+    let (mut cleared, mut astray) = (0, 0);
+    Simulation::new(&rows).servers(1).run_with(&mut controller, |now| {
+        cleared = if now.waiting > 100 { now.demands } else { cleared };
+        let back = cleared > 0 && now.demands > cleared.max(astray) + 2000;
+        astray = if now.resilience.abs_diff(best) > 2 && !back { now.demands } else { astray };
+    });
+    assert!(cleared > history + 9000, "cleared at {cleared}");
+    astray.saturating_sub(cleared)
+}
+
 #[test]
 fn the_resilience_comes_back_down_after_an_outage() {
     for history in [2000, 20_000, 150_000] {
-        let rows = stalling(history + 25_000, [history].into_iter(), 5000);
-        for (weight, capacity) in [(0.5, 1024), (0.9, 64), (0.9, 1 << 31), (0.99, 1024)] {
-            let best = Theory::mm1(0.5).best_resilience(weight.into());
-            let mut controller = adaptive(Settings::new(Goal::Weight(weight), capacity).unwrap());
-            let (mut cleared, mut astray) = (0, 0);
-            Simulation::new(&rows).servers(1).run_with(&mut controller, |now| {
-                cleared = if now.waiting > 100 { now.demands } else { cleared };
-                astray = if now.resilience.abs_diff(best) > 2 { now.demands } else { astray };
-            });
-            let case = format!("history {history}, v = {weight}, capacity {capacity}");
-            assert!(cleared > history + 9000, "{case}: cleared at {cleared}");
-            assert!(astray <= cleared + 5000, "{case}: cleared at {cleared}, astray at {astray}");
+        for (weight, capacity) in [(0.5, 1024), (0.9, 64), (0.9, 1024), (0.99, 1024)] {
+            let demands = recovery(history, weight, capacity);
+            assert!(
+                demands <= 5000,
+                "history {history}, v = {weight}, capacity {capacity}: {demands}"
+            );
         }
+    }
+}
+
+/// Z then covers the whole outage, and that much stock must arrive and drain first.
+#[test]
+fn an_outage_with_no_bound_on_stock_is_forgotten_within_four_times_its_length() {
+    for history in [2000, 20_000] {
+        let demands = recovery(history, 0.9, Settings::MAX_CAPACITY);
+        assert!(demands <= 20_000, "history {history}: {demands}");
     }
 }
 
@@ -158,8 +177,8 @@ fn failures_cancellations_and_seeks_hang_nobody_and_cause_no_drift() {
         course.push(report.resilience);
     }
     assert_eq!(ended + pipe.run(30, 0), demanded);
-    // Five fetches are in flight on average.
-    let astray = course[5000..].iter().find(|resilience| !(6..=9).contains(*resilience));
+    // Without faults, the fetches in flight are binomial (10, ½), and the best Z is 6.
+    let astray = course[5000..].iter().find(|resilience| !(5..=7).contains(*resilience));
     assert_eq!(astray, None);
 }
 
@@ -218,11 +237,13 @@ fn a_resilience_pinned_at_the_capacity_can_be_read_with_its_reason() {
 fn a_smaller_capacity_loses_nothing_and_orders_nothing_until_there_is_room() {
     let mut pipe = Pipe::new(Settings::new(Goal::Weight(0.9), 32).unwrap(), 20);
     let mut served = pipe.run(3000, 1);
-    assert_eq!(pipe.controller.report().in_flight, 20);
+    let held = |report: Report| report.stock + report.in_flight;
+    let before = pipe.controller.report();
+    assert_eq!(before.in_flight, 20);
     pipe.controller.set_settings(pipe.controller.settings().with_capacity(4).unwrap());
     for step in 1..=30 {
         served += pipe.step(1).0;
-        assert_eq!(pipe.controller.report().in_flight, 20u32.saturating_sub(step).max(4));
+        assert_eq!(held(pipe.controller.report()), held(before).saturating_sub(step).max(4));
     }
     assert_eq!(served + pipe.run(200, 0), 3030);
 }

@@ -2,18 +2,21 @@
 
 use abr_core::{Controller, Goal, Reason, Unmet};
 
-use crate::common::{GAP, adaptive, poisson, settings};
+use crate::common::{GAP, adaptive, best_fixed, poisson, settings};
 use sample_path_fixtures::prefetch::Simulation;
 
-fn assert_hit_rates_are_met(unmet: Unmet) {
-    for (seed, (load, servers)) in (1..).zip([(0.5, 1), (0.8, 1), (20.0, 999), (200.0, 999)]) {
-        let rows = poisson(seed, &[(100_000, load)]);
+const SERIAL: [(f64, u32); 2] = [(0.5, 1), (0.8, 1)];
+const PARALLEL: [(f64, u32); 2] = [(20.0, u32::MAX), (200.0, u32::MAX)];
+
+fn assert_hit_rates_are_met(unmet: Unmet, sources: [(f64, u32); 2]) {
+    for (seed, (load, servers)) in (1..).zip(sources) {
+        let rows = poisson(seed, &[(80_000, load)]);
         let waiting = Simulation::new(&rows).servers(servers).warm_up(5000);
         let simulation = if unmet == Unmet::Lost { waiting.lose_unmet() } else { waiting };
         for rate in [0.9, 0.99] {
             let settings = settings(Goal::HitRate(rate)).with_unmet(unmet).unwrap();
-            let least = f64::from(simulation.best_fixed(settings).0);
             let run = simulation.run(&mut adaptive(settings));
+            let least = f64::from(best_fixed(simulation, settings, &run).0);
             let case = format!("seed {seed}, load {load}, rate {rate}");
             let misses = (1.0 - run.hit_rate()) / f64::from(1.0 - rate);
             assert!(misses <= 1.25, "{case}: {misses} times the misses allowed");
@@ -24,13 +27,55 @@ fn assert_hit_rates_are_met(unmet: Unmet) {
 }
 
 #[test]
-fn a_hit_rate_is_met_with_little_to_spare_when_demands_wait() {
-    assert_hit_rates_are_met(Unmet::Waits);
+fn a_hit_rate_is_met_with_little_to_spare_when_demands_wait_for_a_serial_source() {
+    assert_hit_rates_are_met(Unmet::Waits, SERIAL);
 }
 
 #[test]
-fn a_hit_rate_is_met_with_little_to_spare_when_demands_are_lost() {
-    assert_hit_rates_are_met(Unmet::Lost);
+fn a_hit_rate_is_met_with_little_to_spare_when_demands_wait_for_a_parallel_source() {
+    assert_hit_rates_are_met(Unmet::Waits, PARALLEL);
+}
+
+#[test]
+fn a_hit_rate_is_met_with_little_to_spare_when_a_serial_source_loses_demands() {
+    assert_hit_rates_are_met(Unmet::Lost, SERIAL);
+}
+
+#[test]
+fn a_hit_rate_is_met_with_little_to_spare_when_a_parallel_source_loses_demands() {
+    assert_hit_rates_are_met(Unmet::Lost, PARALLEL);
+}
+
+#[test]
+fn a_slow_parallel_source_loses_few_demands_while_the_resilience_climbs() {
+    let settings = settings(Goal::HitRate(0.99)).with_unmet(Unmet::Lost).unwrap();
+    for seed in 1..=20 {
+        let rows = poisson(seed, &[(5000, 200.0)]);
+        let run = Simulation::new(&rows).lose_unmet().run(&mut adaptive(settings));
+        // Nothing can land during the first 200 demands.
+        let lost = (1.0 - run.hit_rate()) * 5000.0;
+        assert!((150.0..1000.0).contains(&lost), "seed {seed}: {lost}");
+    }
+}
+
+#[test]
+fn a_backlog_that_never_clears_is_named_until_it_does() {
+    let rows = poisson(1, &[(6000, 1.2), (10_000, 0.5)]);
+    for (demands, reason) in
+        [(1000, Reason::Tuned), (6000, Reason::Saturated), (16_000, Reason::Tuned)]
+    {
+        let mut controller = adaptive(settings(Goal::Weight(0.9)));
+        Simulation::new(&rows[..demands]).servers(1).run(&mut controller);
+        assert_eq!(controller.report().reason, reason, "after {demands} demands");
+    }
+}
+
+#[test]
+fn a_parallel_source_that_is_short_of_capacity_is_not_called_saturated() {
+    let (rows, mut controller) =
+        (poisson(1, &[(20_000, 1500.0)]), adaptive(settings(Goal::Weight(0.9))));
+    Simulation::new(&rows).run(&mut controller);
+    assert_eq!(controller.report().reason, Reason::AtCapacity);
 }
 
 fn blocking(weight: f32) -> Controller {
