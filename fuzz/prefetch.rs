@@ -6,7 +6,9 @@ use arbitrary::{Result, Unstructured};
 use pathtune_fuzz::{count, later};
 use sample_path_fixtures::prefetch::Model;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = play(&mut Unstructured::new(bytes)));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    _ = play(&mut Unstructured::new(bytes));
+});
 
 fn settings(input: &mut Unstructured) -> Result<Option<Settings>> {
     let goal = input.choose(&[Goal::Weight, Goal::HitRate])?(input.arbitrary()?);
@@ -42,10 +44,19 @@ fn play(input: &mut Unstructured) -> Result<()> {
             }
             _ => {
                 let kinds = [
-                    Demand, Started, Delivered, Tick, Failed, Cancelled, Returned, Discarded,
-                    Abandoned, StaleLanded,
+                    Demand,
+                    Started,
+                    Delivered,
+                    Tick,
+                    Failed,
+                    Cancelled,
+                    Returned,
+                    Discarded,
+                    Abandoned,
+                    StaleLanded,
                 ];
-                let event = Event::new(later(&mut now, input)?, *input.choose(&kinds)?, count(input)?);
+                let event =
+                    Event::new(later(&mut now, input)?, *input.choose(&kinds)?, count(input)?);
                 step(&mut controller, &mut model, event);
             }
         }

@@ -14,7 +14,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn rule(input: &mut Unstructured) -> Result<AnyRule> {
-    let rules = [Adaptive::new().into(), Asas::new().into(), ActiveStandby::new().into(), UpstreamBackup::new().into()];
+    let rules = [
+        Adaptive::new().into(),
+        Asas::new().into(),
+        ActiveStandby::new().into(),
+        UpstreamBackup::new().into(),
+    ];
     input.choose(&rules).cloned()
 }
 
@@ -38,13 +43,28 @@ fn cost(input: &mut Unstructured) -> Result<Option<u64>> {
 
 fn events(input: &mut Unstructured) -> Result<()> {
     use Kind::*;
-    let (mut controller, mut now) = (Controller::new(settings(input)?, rule(input)?), asas_core::Tick(0));
-    let kinds = [Queued, Shipped, Confirmed, Trimmed, ResendTime, ReprocessTime, ConfirmationDelay, Tick, Lost, StandbyReplaced];
+    let (mut controller, mut now) =
+        (Controller::new(settings(input)?, rule(input)?), asas_core::Tick(0));
+    let kinds = [
+        Queued,
+        Shipped,
+        Confirmed,
+        Trimmed,
+        ResendTime,
+        ReprocessTime,
+        ConfirmationDelay,
+        Tick,
+        Lost,
+        StandbyReplaced,
+    ];
     while !input.is_empty() {
         let load = Load::new(count(input)?, amount(input)?);
         let load = cost(input)?.map_or(load, |ticks| load.with_cost(ticks));
         let before = controller.report();
-        if controller.observe(Event::new(later(&mut now, input)?, *input.choose(&kinds)?, load)).is_err() {
+        if controller
+            .observe(Event::new(later(&mut now, input)?, *input.choose(&kinds)?, load))
+            .is_err()
+        {
             assert_eq!(controller.report(), before);
         }
         let (decision, report) = (controller.update(), controller.report());
@@ -68,7 +88,9 @@ fn queue(input: &mut Unstructured) -> Result<()> {
             2 => queue.rewind(at),
             3 => queue.set_settings(settings(input)?),
             4 => queue.measure_reprocess(at, count(input)?, amount(input)?),
-            5 if queue.trim(at, end).is_ok() => _ = kept.drain(..end.saturating_sub(start) as usize),
+            5 if queue.trim(at, end).is_ok() => {
+                _ = kept.drain(..end.saturating_sub(start) as usize)
+            }
             6 => assert!((0..=8).any(|_| queue.ship(at).is_none()), "shipping never ends"),
             7 => _ = queue.update(at),
             _ => {
@@ -94,7 +116,8 @@ fn output_id(input: &mut Unstructured) -> Result<Option<OutputId>> {
 fn messages(input: &mut Unstructured) -> Result<()> {
     let queue = InlineQueue::<u64, 8, _>::inline(settings(input)?, rule(input)?, amount(input)?);
     let mut upstream = Upstream::new(queue, Epoch::first_of(0), ReplicaId(0));
-    let mut replicas = [0, 1].map(|id| Replica::new(ReplicaId(id), Sliding::new(3), [Slot::EMPTY; 4]));
+    let mut replicas =
+        [0, 1].map(|id| Replica::new(ReplicaId(id), Sliding::new(3), [Slot::EMPTY; 4]));
     let (mut downstream, mut now) = (Downstream::new(), Tick(0));
     while !input.is_empty() {
         let (at, id) = (later(&mut now, input)?, ReplicaId(input.int_in_range(0..=1)?));
@@ -103,12 +126,15 @@ fn messages(input: &mut Unstructured) -> Result<()> {
         match input.int_in_range(0..=8)? {
             0 => _ = upstream.fail_over(at),
             1 => _ = upstream.attach_standby(at, id),
-            2 => _ = replica.acknowledge(Ack::new(id, epoch, output_id(input)?, input.arbitrary()?)),
+            2 => {
+                _ = replica.acknowledge(Ack::new(id, epoch, output_id(input)?, input.arbitrary()?))
+            }
             kind @ (3 | 4) => {
                 let checkpoint = Checkpoint::new(amount(input)?, amount(input)?, output_id(input)?);
                 let (a, b) = (amount(input)?, amount(input)?);
                 if kind == 3 {
-                    _ = upstream.receive(at, Status::new(id, epoch, a, b, input.arbitrary()?, checkpoint));
+                    _ = upstream
+                        .receive(at, Status::new(id, epoch, a, b, input.arbitrary()?, checkpoint));
                 } else {
                     let mut feed = Feed::new(id, Role::Primary, epoch, a, b, [1, 2, 3]);
                     feed.checkpoint = checkpoint;

@@ -13,13 +13,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Column { role: "time", name: "t", unit: Unit::Time(Duration::from_secs(1)) },
         Column { role: "bytes", name: "b", unit: Unit::Bytes(1000) },
     ];
-    for mark in [DecimalMark::Point, DecimalMark::Comma] {
-        // The second reading has a header for certain, so that the rows are reached.
-        for text in [bytes, &[b"t;b\n0;1\n", bytes].concat(), &[b"t,b\n", bytes].concat()] {
-            if let Ok(rows) = trace::read(text, columns, mark) {
-                assert!(rows.is_sorted_by_key(|row| row[0]));
-                assert!(rows[0][0] == 0 && rows[rows.len() - 1][0] > 0);
-            }
-        }
+    let Some((choice, rest)) = bytes.split_first() else { return };
+    let mark = [DecimalMark::Point, DecimalMark::Comma][usize::from(choice % 2)];
+    // Most inputs are given a header, so that the rows are reached.
+    let header = ["", "t;b
+0;1
+", "t,b
+"][usize::from(choice / 2 % 3)];
+    if let Ok(rows) = trace::read(&[header.as_bytes(), rest].concat()[..], columns, mark) {
+        assert!(rows.is_sorted_by_key(|row| row[0]));
+        assert!(rows[0][0] == 0 && rows[rows.len() - 1][0] > 0);
     }
 });
