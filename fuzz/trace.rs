@@ -16,10 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((choice, rest)) = bytes.split_first() else { return };
     let mark = [DecimalMark::Point, DecimalMark::Comma][usize::from(choice % 2)];
     // Most inputs are given a header, so that the rows are reached.
-    let header = ["", "t;b
-0;1
-", "t,b
-"][usize::from(choice / 2 % 3)];
+    let header = ["", "t;b\n0;1\n", "t,b\n"][usize::from(choice / 2 % 3)];
     if let Ok(rows) = trace::read(&[header.as_bytes(), rest].concat()[..], columns, mark) {
         assert!(rows.is_sorted_by_key(|row| row[0]));
         assert!(rows[0][0] == 0 && rows[rows.len() - 1][0] > 0);
