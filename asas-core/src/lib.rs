@@ -62,6 +62,7 @@ mod queue;
 mod ring;
 mod rules;
 mod settings;
+mod whole;
 
 pub use controller::Controller;
 pub use decision::{Conflict, Decision, Reason, Report};

@@ -2,6 +2,7 @@
 
 use sample_path::Real;
 
+use crate::whole::whole;
 use crate::{Load, Rule, Settings};
 
 /// Mean costs keep 16 binary places, since a tuple may take far less than a tick.
@@ -52,36 +53,6 @@ fn times(price: u64, count: u32) -> u64 {
     let low = u64::from(price as u32).wrapping_mul(count.into()).wrapping_add(ONE_TICK / 2);
     let high = (price >> 32).wrapping_mul(count.into());
     high.saturating_mul(ONE_TICK).saturating_add(low >> FRACTION_BITS)
-}
-
-/// The whole part of `value`, limited to the range of `u64`; NaN gives zero.
-#[cfg_attr(target_os = "none", inline(never))]
-#[cfg_attr(not(target_os = "none"), inline)]
-pub(crate) fn whole<F: Real>(value: F) -> u64 {
-    if cfg!(all(target_arch = "arm", target_abi = "eabi")) {
-        // With no floating-point unit, shifting the bits is several times faster.
-        let (mantissa, exponent, _) = value.integer_decode();
-        let places = exponent.unsigned_abs().into();
-        let positive = value > F::ZERO;
-        return if !positive {
-            0
-        } else if exponent < 0 {
-            mantissa.unbounded_shr(places)
-        } else if places <= mantissa.leading_zeros() {
-            mantissa.wrapping_shl(places)
-        } else {
-            u64::MAX
-        };
-    }
-    let word = F::from_f32(4_294_967_296.0);
-    if !cfg!(target_os = "none") && value < word {
-        return value.saturating_u32().into();
-    } else if value >= word * word {
-        return u64::MAX;
-    }
-    let high = (value / word).saturating_u32();
-    let low = (value - F::from_u32(high) * word).saturating_u32();
-    u64::from(high) << 32 | u64::from(low)
 }
 
 /// What makes a shipment due.

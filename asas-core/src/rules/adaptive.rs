@@ -6,7 +6,8 @@ use super::forgetting::Forgetting;
 use super::trade_off::{TradeOff, wire_bytes};
 use super::{Decide, Rule};
 use crate::observer::Seen;
-use crate::plan::{Plan, Prices, Thresholds, Trigger, whole};
+use crate::plan::{Plan, Prices, Thresholds, Trigger};
+use crate::whole::whole;
 use crate::{Conflict, Decision, Priority, Reason, Settings, Slack};
 
 /// Standard deviations of room for work that is only known on average.

@@ -3,7 +3,8 @@
 use sample_path::{Real, WindowedMean, WindowedRate};
 
 use crate::observer::Seen;
-use crate::plan::{Plan, Prices, Trigger, whole};
+use crate::plan::{Plan, Prices, Trigger};
+use crate::whole::whole;
 use crate::{Decision, Load, Reason};
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,8 @@
 use sample_path::{History, Real};
 
 use crate::observer::Seen;
-use crate::plan::{Prices, whole};
+use crate::plan::Prices;
+use crate::whole::whole;
 
 /// Trims less than a sixteenth of a second apart are merged, so these cover at least a second.
 const TRIMS: usize = 16;

@@ -220,3 +220,53 @@ fn a_bad_setting_is_named() {
     assert!(good.with_margin(0.0).and(good.with_margin(0.99)).is_ok());
     assert_eq!(FixedBatch::new(0).err(), Some(SettingsError::ZeroBatch));
 }
+
+#[test]
+fn each_setting_reads_back() {
+    let set = settings().with_reprocess(7).with_margin(0.25).unwrap().with_chunk(3).unwrap();
+    let set = set.with_batch(4, 6).unwrap().with_max_batch(9).unwrap();
+    assert_eq!((set.reprocess_ticks(), set.margin(), set.chunk()), (7, 0.25, 3));
+    assert_eq!((set.initial_batch(), set.batch_step(), set.max_batch()), (4, 6, 9));
+}
+
+#[test]
+fn bytes_that_overflow_within_one_window_saturate() {
+    let mut controller = Controller::new(settings(), Adaptive::new());
+    let huge = Load::new(1, u64::MAX - 5);
+    for event in [Event::queued, Event::queued, Event::shipped, Event::shipped] {
+        controller.observe(event(Tick(0), huge)).unwrap();
+    }
+    let report = controller.report();
+    assert_eq!((report.shipped_bytes, report.overflowed), (u64::MAX, true));
+}
+
+#[test]
+fn confirming_cost_or_tuples_that_never_left_is_an_error() {
+    let mut controller = Controller::new(settings(), Adaptive::new());
+    for load in [Load::new(1, 0), Load::NONE.with_cost(1)] {
+        let refused = controller.observe(Event::confirmed(Tick(0), load));
+        assert_eq!(refused, Err(EventError::ConfirmedTooMuch));
+    }
+}
+
+#[test]
+fn cost_that_was_trimmed_short_leaves_with_the_last_tuple() {
+    let mut controller = Controller::new(Settings::new(1000, 100, 1000).unwrap(), Adaptive::new());
+    let tuple = |cost| Load::new(1, 10).with_cost(cost);
+    controller.observe(Event::queued(Tick(0), tuple(30))).unwrap();
+    controller.observe(Event::trimmed(Tick(0), tuple(20))).unwrap();
+    controller.update();
+    controller.observe(Event::queued(Tick(0), tuple(7))).unwrap();
+    assert_eq!(controller.report().recovery_ticks, 7);
+}
+
+#[test]
+fn an_update_that_is_a_whole_interval_late_starts_a_new_beat() {
+    let mut controller = Controller::new(settings(), Adaptive::new());
+    let interval = settings().interval_ticks();
+    for at in [0, 2 * interval] {
+        controller.observe(Event::tick(Tick(at))).unwrap();
+        controller.update();
+        assert!(!controller.update_due());
+    }
+}

@@ -2,8 +2,11 @@
 
 mod adaptive;
 mod controller;
+mod due;
 mod faults;
+mod pinned;
 mod queue;
 mod rig;
 mod roles;
 mod slides;
+mod words;

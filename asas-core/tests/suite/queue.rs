@@ -205,3 +205,38 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_queue_says_when_an_update_is_due_and_how_often_it_refused() {
+    let mut queue = queue(1, Adaptive::new());
+    assert_eq!((queue.update_due(), queue.refused()), (true, 0));
+    queue.update(Tick(0));
+    fill(&mut queue, 1);
+    let refused = queue.push(Tick(0), 0, 1, None).unwrap_err();
+    assert!(refused.to_string().contains("full") && !queue.update_due());
+}
+
+/// The threshold after tuples 0 and 1 ship together, `trimmed` go, and `confirmed` are answered late.
+fn threshold_after_late_answer(trimmed: u64, confirmed: u64) -> u64 {
+    let settings = Settings::new(1000, 100, u64::MAX).unwrap().with_chunk(2).unwrap();
+    let mut queue = Queue::new(settings, Adaptive::new(), [Slot::EMPTY; 8], 0);
+    for _ in 0..6 {
+        queue.push(Tick(0), (), 1, Some(30)).unwrap();
+        while queue.ship(Tick(0)).is_some() {}
+    }
+    assert_eq!(queue.unconfirmed(), 0..4);
+    queue.trim(Tick(1), trimmed).unwrap();
+    queue.confirm(Tick(20), confirmed).unwrap();
+    queue.update(Tick(20)).threshold_ticks().unwrap()
+}
+
+#[test]
+fn a_delay_is_measured_only_by_an_answer_that_shows_the_shipment_arrived() {
+    let unmeasured = 95;
+    for (trimmed, confirmed) in [(0, 2), (0, 4), (1, 4), (2, 2)] {
+        assert!(threshold_after_late_answer(trimmed, confirmed) < unmeasured, "{trimmed}");
+    }
+    for (trimmed, confirmed) in [(0, 1), (2, 4), (3, 4)] {
+        assert_eq!(threshold_after_late_answer(trimmed, confirmed), unmeasured, "{trimmed}");
+    }
+}

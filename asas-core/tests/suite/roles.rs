@@ -198,3 +198,46 @@ fn a_replica_refuses_what_is_not_meant_for_it() {
     let ack = Ack::new(S, epoch, Some(OutputId { input: 1, index: 0 }), false);
     assert_eq!((replica.acknowledge(ack), replica.held()), (Err(Refusal::Stranger), 2));
 }
+
+#[test]
+fn upstream_charges_measured_costs_and_a_feed_knows_its_length() {
+    let mut upstream = source(UpstreamBackup::new(), 8, Epoch::first_of(1), 0);
+    upstream.measure_reprocess(Tick(0), 2, 8);
+    upstream.measure_resend(Tick(0), 2, 2);
+    for tuple in 0..3 {
+        upstream.push(Tick(0), tuple, 10, None).unwrap();
+    }
+    let tuples = upstream.poll_feed(Tick(0)).unwrap().tuples;
+    assert_eq!((tuples.len(), tuples.size_hint()), (3, (3, Some(3))));
+    assert_eq!(upstream.report().recovery_ticks, 3 * (4 + 1));
+}
+
+#[test]
+fn a_heartbeat_that_is_a_whole_interval_late_is_sent_once() {
+    let mut upstream = source(UpstreamBackup::new(), 8, Epoch::first_of(1), 0);
+    for at in [Tick(0), Tick(20)] {
+        assert_eq!(std::iter::from_fn(|| upstream.poll_feed(at).map(drop)).count(), 2);
+    }
+}
+
+#[test]
+fn an_acknowledgement_from_an_epoch_not_yet_heard_of_is_refused() {
+    let mut rig = Rig::new(Tumbling::new(3), UpstreamBackup::new(), 8);
+    let ack = Ack::new(P, Epoch { stream: 1, term: 1 }, None, false);
+    assert_eq!(rig.replica(P).acknowledge(ack), Err(Refusal::Ahead));
+    assert!(format!("{:?}", rig.replica(P)).contains("Primary"));
+}
+
+#[test]
+fn a_standby_that_lost_one_batch_keeps_what_it_confirmed() {
+    let mut rig = Rig::new(Tumbling::new(9), ActiveStandby::new(), 64);
+    rig.push(1..=3);
+    rig.run(&[P, S]);
+    rig.push(4..=4);
+    rig.feed(&[P]);
+    rig.next_heartbeat();
+    rig.feed(&[S]);
+    let queue = rig.upstream.queue();
+    assert_eq!((queue.to_replay(), queue.unshipped()), (4..5, 4..5));
+    assert_eq!(rig.feed(&[S]), Some(vec![4]));
+}

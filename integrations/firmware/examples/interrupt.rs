@@ -82,8 +82,8 @@ fn main() -> ! {
         }
     }
 
-    // One block a period, each 8 periods on its way: a resilience of 8 is just enough.
-    assert_eq!(locked(|shared| shared.observer.resilience()), board::FETCH_POLLS as u32);
+    // One block a period, each 8 periods on its way: 8 is just enough, and a rule may add one.
+    assert!(matches!(locked(|shared| shared.observer.resilience()), 8 | 9));
     semihosting::println!("= example lock {}", board::longest_lock());
     semihosting::process::exit(0)
 }

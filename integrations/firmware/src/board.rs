@@ -38,7 +38,7 @@ pub fn counter() -> u16 {
 }
 
 /// How many polls a fetch takes.
-pub const FETCH_POLLS: usize = 8;
+const FETCH_POLLS: usize = 8;
 static IN_FLIGHT: [AtomicU32; FETCH_POLLS] = [const { AtomicU32::new(0) }; FETCH_POLLS];
 
 /// Asks the device for blocks. Call this once after each poll.
