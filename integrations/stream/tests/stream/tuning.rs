@@ -20,21 +20,32 @@ async fn consume(
     reports.fold(0, async |_, report| report.resilience).await
 }
 
-#[tokio::test(start_paused = true)]
-#[ignore = "after a tenfold shift the rule overshoots, and is slow to come down"]
-async fn the_resilience_follows_the_latency_up_and_down() {
-    const PHASES: [u64; 3] = [10, 100, 10];
+/// Gives each latency to 5,000 items, and checks the resilience near the end of each.
+async fn follows(phases: &'static [u64]) {
     for form in FORMS {
-        let latencies = PHASES.into_iter().flat_map(|millis| [millis; 5_000]).chain([10; 512]);
+        let latencies = phases.iter().flat_map(|&millis| [millis; 5_000]).chain([10; 512]);
         let input = stream::iter(latencies).map(|millis| after(millis, ()));
         let mut items = form.of(input, settings(), Adaptive::new());
-        for latency in PHASES {
+        for &latency in phases {
             let resilience = consume(&mut items, 4_800, 2).await;
             consume(&mut items, 200, 2).await;
             let best = latency as u32 / 2;
-            assert!((best..=best * 3 / 2 + 2).contains(&resilience), "{form:?}: {resilience}");
+            // At `best` nobody waits, so a goal of 1% lies between it and one less.
+            let near = best - 1..=best * 3 / 2 + 2;
+            assert!(near.contains(&resilience), "{form:?}: {resilience}");
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_resilience_follows_the_latency_up() {
+    follows(&[10, 100]).await;
+}
+
+#[tokio::test(start_paused = true)]
+#[ignore = "the adaptive rule takes more than 5,000 items to come down"]
+async fn the_resilience_follows_the_latency_down_again() {
+    follows(&[10, 100, 10]).await;
 }
 
 #[tokio::test(start_paused = true)]
