@@ -47,9 +47,9 @@ pub(crate) fn run(args: &Args) -> Result<String> {
 
     let scenario = Scenario::evaluation_2(SEED);
     let setup = standby::Setup::of(&scenario);
-    let chosen = setup.replay(&scenario.rows, standby::RuleName::Adaptive, |_| {});
+    let chosen = setup.replay(scenario.rows(), standby::RuleName::Adaptive, |_| {});
     let name = "Standby, as tuples get slower";
-    let standby = standby::Comparison::new(name.into(), &scenario.rows, setup, chosen);
+    let standby = standby::Comparison::new(name.into(), scenario.rows(), setup, chosen);
 
     if let Some(path) = &args.plot {
         let [a, b, c, d] = TRANSFERS_MS.map(|ms| ms / 1000.0);

@@ -59,7 +59,7 @@ proptest! {
         let settings = Settings::new(1000, limit, 0).unwrap().with_margin(0.0).unwrap();
         let simulation = Simulation::new(&rows, interval).ack_lag(lag);
         let run = simulation.run(settings, Adaptive::new());
-        prop_assert!(run.longest_recovery_ticks() <= limit);
+        prop_assert!(run.peak_recovery_ticks() <= limit);
         prop_assert_eq!(run.bytes(), brute_force(&rows, &trimmed, limit, 0, 0));
         prop_assert_eq!(run.bandwidth(), simulation.least_bandwidth(settings));
     }
@@ -79,7 +79,7 @@ proptest! {
         slack in prop_oneof![Just(Slack::LeastBandwidth), Just(Slack::FastestRecovery)],
     ) {
         let burst = |workload: Workload, gap| {
-            workload.phase(2000, Exponential(gap), Constant(50.0), Exponential(1000.0)).pause(700_000)
+            workload.phase(2000, Exponential(gap), Constant(50.0), Exponential(1000.0)).pause(Constant(700_000.0))
         };
         let rows = [1000.0, 20.0, 300.0].into_iter().fold(Workload::new(seed), burst).rows();
         let settings = Settings::new(SECOND, 20_000, limit)?.with_chunk(chunk)?;
@@ -94,12 +94,12 @@ proptest! {
 #[test]
 fn the_limit_always_holds_with_no_more_than_the_minimum_for_nine_tenths_of_it() {
     for scenario in (1..=2).flat_map(Scenario::all) {
-        let (settings, simulation) = (scenario.settings, scenario.simulation());
+        let (settings, simulation) = (scenario.settings(), scenario.simulation());
         let tighter = settings.with_limits(settings.recovery_limit_ticks() * 9 / 10, 0).unwrap();
         let bounds = simulation.least_bandwidth(settings)..=simulation.least_bandwidth(tighter);
         for run in [run(&scenario, settings), simulation.run(settings, Adaptive::<f64>::DEFAULT)] {
-            assert_eq!(run.within_recovery_limit(), 1.0, "{}", scenario.name);
-            assert!(bounds.contains(&run.bandwidth()), "{}: {run:?}", scenario.name);
+            assert_eq!(run.share_within_recovery_limit(), 1.0, "{}", scenario.name());
+            assert!(bounds.contains(&run.bandwidth()), "{}: {run:?}", scenario.name());
         }
     }
 }
@@ -107,17 +107,16 @@ fn the_limit_always_holds_with_no_more_than_the_minimum_for_nine_tenths_of_it() 
 #[test]
 fn mean_costs_or_late_confirmations_hold_the_limit_99_percent_of_the_time() {
     for seed in 1..=3 {
-        let mut always_at_threshold = Scenario::mixed_tuples(seed);
-        always_at_threshold.ack_lag_ticks = 300_000;
-        for scenario in [Scenario::steady(seed), Scenario::mixed_tuples(seed), always_at_threshold]
-        {
-            let (exact, late) =
-                (scenario.simulation(), scenario.simulation().confirmation_delay(20_000));
+        let (steady, mixed) = (Scenario::steady(seed), Scenario::mixed_tuples(seed));
+        // The lag keeps the backlog at the threshold all the time.
+        for (scenario, lag_ticks) in [(&steady, 0), (&mixed, 0), (&mixed, 300_000)] {
+            let exact = scenario.simulation().ack_lag(lag_ticks);
+            let late = exact.confirmation_delay(20_000);
             for simulation in [exact.mean_costs_only(), late, late.mean_costs_only()] {
-                let run = simulation.run(scenario.settings, Adaptive::new());
-                assert!(run.within_recovery_limit() >= 0.99, "seed {seed}: {run:?}");
+                let run = simulation.run(scenario.settings(), Adaptive::new());
+                assert!(run.share_within_recovery_limit() >= 0.99, "seed {seed}: {run:?}");
                 // Shipping everything would hold it too.
-                assert!(run.mean_recovery_ticks() > 35_000.0, "seed {seed}: {run:?}");
+                assert!(run.recovery_ticks() > 35_000.0, "seed {seed}: {run:?}");
             }
         }
     }
@@ -143,29 +142,30 @@ fn the_assumed_cost_leaves_no_trace_once_costs_are_measured() {
 #[test]
 fn detection_time_comes_out_of_the_limit() {
     let scenario = Scenario::steady(1);
-    let run = run(&scenario, scenario.settings.with_detection(40_000).unwrap());
-    assert!((93_000..=95_000).contains(&run.longest_recovery_ticks()), "{run:?}");
+    let run = run(&scenario, scenario.settings().with_detection(40_000).unwrap());
+    assert!((93_000..=95_000).contains(&run.peak_recovery_ticks()), "{run:?}");
 }
 
 #[test]
 fn a_chunk_cuts_the_messages_and_overhead_counts_for_each() {
     let scenario = Scenario::nothing_to_save(1);
-    let run = run(&scenario, scenario.settings.with_overhead(30).with_chunk(10).unwrap());
+    let run = run(&scenario, scenario.settings().with_overhead(30).with_chunk(10).unwrap());
     assert_eq!(run.bytes(), run.shipments() * (10 * 50 + 30));
     assert!((1990..=2000).contains(&run.shipments()), "{run:?}");
-    assert_eq!(run.within_recovery_limit(), 1.0);
+    assert_eq!(run.share_within_recovery_limit(), 1.0);
 }
 
 #[test]
 fn fastest_recovery_spends_the_bandwidth_limit_overhead_included() {
     let scenario = Scenario::steady(1);
-    let least = run(&scenario, scenario.settings);
+    let least = run(&scenario, scenario.settings());
     for overhead in [0, 25] {
-        let settings = scenario.settings.with_slack(Slack::FastestRecovery).with_overhead(overhead);
+        let settings =
+            scenario.settings().with_slack(Slack::FastestRecovery).with_overhead(overhead);
         let fastest = run(&scenario, settings);
         assert!((16_000.0..20_000.0).contains(&fastest.bandwidth()), "{fastest:?}");
-        assert!(fastest.mean_recovery_ticks() < least.mean_recovery_ticks() - 1000.0);
-        assert_eq!(fastest.within_recovery_limit(), 1.0);
+        assert!(fastest.recovery_ticks() < least.recovery_ticks() - 1000.0);
+        assert_eq!(fastest.share_within_recovery_limit(), 1.0);
     }
 }
 
@@ -175,7 +175,7 @@ fn fastest_recovery_returns_to_active_standby_when_load_falls_and_the_slides_rul
         .phase(5000, Exponential(1000.0), Constant(50.0), Constant(500.0))
         .phase(1000, Exponential(10_000.0), Constant(50.0), Constant(500.0))
         .rows();
-    let settings = Scenario::evaluation_1(1).settings.with_slack(Slack::FastestRecovery);
+    let settings = Scenario::evaluation_1(1).settings().with_slack(Slack::FastestRecovery);
     let simulation = Simulation::new(&rows, 100_000);
     simulation.run_with(settings, Adaptive::new(), |now| {
         let threshold = now.decision.threshold_ticks().unwrap();
@@ -192,9 +192,9 @@ fn a_conflict_follows_the_priority_and_names_limits_that_do_hold() {
     let scenario = Scenario::nothing_to_save(1);
     let simulation = scenario.simulation();
     for priority in [Priority::Recovery, Priority::Bandwidth] {
-        let settings = scenario.settings.with_priority(priority);
+        let settings = scenario.settings().with_priority(priority);
         let run = run(&scenario, settings);
-        assert_eq!(run.within_recovery_limit() == 1.0, priority == Priority::Recovery);
+        assert_eq!(run.share_within_recovery_limit() == 1.0, priority == Priority::Recovery);
         assert_eq!(run.peak_bandwidth() <= 20_050, priority == Priority::Bandwidth);
 
         let decisions = later_decisions(simulation, settings);
@@ -224,7 +224,7 @@ fn limits_that_can_both_hold_are_no_conflict() {
     let scenario = Scenario::steady(1);
     for priority in [Priority::Recovery, Priority::Bandwidth] {
         for slack in [Slack::LeastBandwidth, Slack::FastestRecovery] {
-            let settings = scenario.settings.with_priority(priority).with_slack(slack);
+            let settings = scenario.settings().with_priority(priority).with_slack(slack);
             assert!(share_in_conflict(scenario.simulation(), settings) < 0.01, "{settings:?}");
         }
     }
@@ -234,8 +234,8 @@ fn limits_that_can_both_hold_are_no_conflict() {
 fn a_stream_that_is_never_trimmed_is_a_conflict_under_either_priority() {
     let scenario = Scenario::steady(1);
     for priority in [Priority::Recovery, Priority::Bandwidth] {
-        let simulation = Simulation::new(&scenario.rows[..5000], u64::MAX);
-        for decision in later_decisions(simulation, scenario.settings.with_priority(priority)) {
+        let simulation = Simulation::new(&scenario.rows()[..5000], u64::MAX);
+        for decision in later_decisions(simulation, scenario.settings().with_priority(priority)) {
             let nearest = decision.conflict.unwrap();
             assert!((48_000.0..64_000.0).contains(&nearest.bandwidth), "{decision:?}");
             assert!(nearest.recovery_ticks > 2 * SECOND, "{decision:?}");
@@ -246,8 +246,8 @@ fn a_stream_that_is_never_trimmed_is_a_conflict_under_either_priority() {
 #[test]
 fn a_link_slower_than_the_limit_is_reported() {
     let scenario = Scenario::steady(1);
-    let simulation = Simulation::new(&scenario.rows[..5000], SECOND).confirmation_delay(150_000);
-    for decision in later_decisions(simulation, scenario.settings) {
+    let simulation = Simulation::new(&scenario.rows()[..5000], SECOND).confirmation_delay(150_000);
+    for decision in later_decisions(simulation, scenario.settings()) {
         assert_eq!((decision.reason, decision.threshold_ticks()), (Reason::LinkTooSlow, Some(0)));
         assert!(decision.conflict.unwrap().recovery_ticks > 165_000);
     }

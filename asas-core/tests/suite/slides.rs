@@ -58,18 +58,18 @@ fn bandwidth_is_batches_a_second_times_their_size_with_overhead() {
 #[test]
 fn after_the_rate_step_the_batch_grows_until_both_limits_hold() {
     let scenario = Scenario::evaluation_1(1);
-    let run = scenario.simulation().run_with(scenario.settings, Asas::new(), |now| {
+    let run = scenario.simulation().run_with(scenario.settings(), Asas::new(), |now| {
         let batch = now.decision.batch().unwrap();
         assert!(now.tuples > 1000 || batch == 1, "{now:?}");
         assert!(now.tuples < 4000 || (now.bandwidth <= 30_000 && batch > 50), "{now:?}");
     });
-    assert_eq!(run.within_recovery_limit(), 1.0);
+    assert_eq!(run.share_within_recovery_limit(), 1.0);
 }
 
 #[test]
 fn after_the_cost_step_recovery_wins_and_bandwidth_gives_way() {
     let (scenario, mut over_bandwidth) = (Scenario::evaluation_2(1), Vec::new());
-    scenario.simulation().run_with(scenario.settings, Asas::new(), |now| {
+    scenario.simulation().run_with(scenario.settings(), Asas::new(), |now| {
         if now.tuples > 12_000 {
             // Within one step of the limit.
             assert!((94_500..=105_500).contains(&now.decision.recovery_ticks), "{now:?}");
@@ -96,7 +96,7 @@ proptest! {
         let active = simulation.run(settings, ActiveStandby::new());
         prop_assert_eq!(active, simulation.run_fixed(settings, 1));
         prop_assert_eq!(active.bytes(), rows.iter().map(|row| u64::from(row.bytes)).sum::<u64>());
-        prop_assert_eq!((active.shipments(), active.longest_recovery_ticks()), (300, 0));
+        prop_assert_eq!((active.shipments(), active.peak_recovery_ticks()), (300, 0));
 
         let upstream = simulation.run(settings, UpstreamBackup::new());
         prop_assert_eq!(upstream, simulation.run_fixed(settings, 301));
@@ -109,6 +109,6 @@ proptest! {
         let settings = Settings::new(1_000_000, 80_000, 30_000).unwrap();
         let run = Simulation::new(&rows, u64::MAX).run_fixed(settings, batch);
         prop_assert_eq!((run.bytes(), run.shipments()), (600 * 50, 600 / u64::from(batch)));
-        prop_assert_eq!(run.longest_recovery_ticks(), 500 * u64::from(batch - 1));
+        prop_assert_eq!(run.peak_recovery_ticks(), 500 * u64::from(batch - 1));
     }
 }

@@ -8,10 +8,10 @@ const LATE_CONFIRMATION_TICKS: u64 = 20_000;
 
 fn main() {
     for scenario in Scenario::all(SEED) {
-        let (simulation, settings) = (scenario.simulation(), scenario.settings);
+        let (simulation, settings) = (scenario.simulation(), scenario.settings());
         let (best, best_run) = simulation.best_fixed(settings);
-        let estimated = batch_from_mean_cost(&scenario.rows, &settings);
-        heading(scenario.name, &scenario);
+        let estimated = batch_from_mean_cost(scenario.rows(), &settings);
+        heading(scenario.name(), &scenario);
         row("adaptive", simulation.run(settings, Adaptive::new()));
         row("slides", simulation.run(settings, Asas::new()));
         row("active standby", simulation.run(settings, ActiveStandby::new()));
@@ -26,9 +26,9 @@ fn main() {
 }
 
 fn adaptive_options(scenario: &Scenario) {
-    let (exact, settings) = (scenario.simulation(), scenario.settings);
+    let (exact, settings) = (scenario.simulation(), scenario.settings());
     let late = exact.confirmation_delay(LATE_CONFIRMATION_TICKS);
-    heading(&format!("{}, adaptive options", scenario.name), scenario);
+    heading(&format!("{}, adaptive options", scenario.name()), scenario);
     for (name, simulation, settings) in [
         ("mean costs only", exact.mean_costs_only(), settings),
         ("confirmed 20 ms late", late, settings),
@@ -48,7 +48,7 @@ fn batch_from_mean_cost(rows: &[Row], settings: &Settings) -> u32 {
 }
 
 fn heading(title: &str, scenario: &Scenario) {
-    let settings = scenario.settings;
+    let settings = scenario.settings();
     println!(
         "### {title}\n\nLimits: {} ms and {} kB/s. Offline minimum: {:.1} kB/s.\n",
         settings.recovery_limit_ticks() / 1000,
@@ -68,9 +68,9 @@ fn row(rule: &str, run: Run) {
         "| {rule} | {:.1} | {} | {:.1} | {:.1} | {:.2}% | {:.2}% |",
         run.bandwidth() / 1e3,
         run.shipments(),
-        run.mean_recovery_ticks() / 1e3,
-        run.longest_recovery_ticks() as f64 / 1e3,
-        percent(run.within_recovery_limit()),
-        percent(run.within_bandwidth_limit()),
+        run.recovery_ticks() / 1e3,
+        run.peak_recovery_ticks() as f64 / 1e3,
+        percent(run.share_within_recovery_limit()),
+        percent(run.share_within_bandwidth_limit()),
     );
 }

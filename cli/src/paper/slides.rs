@@ -33,7 +33,7 @@ impl Settled {
                 path.windows(2).map(|pair| value(&pair[0]) * (since(&pair[1]) - since(&pair[0])));
             areas.sum::<u64>() as f64 / (RUNS * path.last().map_or(1, since)) as f64
         };
-        let limits = &scenario.settings;
+        let limits = scenario.settings();
         self.bandwidth += mean(&|now| now.bandwidth);
         self.within_bandwidth += mean(&|now| (now.bandwidth <= limits.bandwidth_limit()).into());
         self.recovery_ticks += mean(&|now| now.recovery_ticks);
@@ -54,7 +54,7 @@ fn evaluate(
         let (setup, mut replays) = (Setup::of(&scenario), Vec::new());
         for (rule, result) in NAMED_RULES.into_iter().zip(&mut results) {
             let mut path = Vec::new();
-            replays.push(setup.replay(&scenario.rows, rule, |now| path.push(*now)));
+            replays.push(setup.replay(scenario.rows(), rule, |now| path.push(*now)));
             result.add(&path, &scenario);
         }
         panels.get_or_insert_with(|| standby::panels(&setup, &replays));

@@ -91,9 +91,9 @@ pub(super) struct Limits {
 impl Setup {
     pub(crate) fn of(scenario: &Scenario) -> Self {
         Self {
-            settings: scenario.settings,
-            ack_interval_ticks: scenario.ack_interval_ticks,
-            ack_lag_ticks: scenario.ack_lag_ticks,
+            settings: scenario.settings(),
+            ack_interval_ticks: scenario.ack_interval_ticks(),
+            ack_lag_ticks: scenario.ack_lag_ticks(),
             delay_ticks: 0,
             aims_for_fewest_bytes: true,
         }

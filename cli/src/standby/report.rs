@@ -16,10 +16,10 @@ pub(super) fn figures(rule: RuleName, run: &Run) -> Value {
         "rule": rule.to_string(),
         "bandwidth": run.bandwidth(),
         "peak_bandwidth": run.peak_bandwidth(),
-        "within_bandwidth_limit": run.within_bandwidth_limit(),
-        "recovery": seconds(run.mean_recovery_ticks()),
-        "peak_recovery": seconds(run.longest_recovery_ticks() as f64),
-        "within_recovery_limit": run.within_recovery_limit(),
+        "within_bandwidth_limit": run.share_within_bandwidth_limit(),
+        "recovery": seconds(run.recovery_ticks()),
+        "peak_recovery": seconds(run.peak_recovery_ticks() as f64),
+        "within_recovery_limit": run.share_within_recovery_limit(),
         "shipments": run.shipments(),
         "duration": seconds(run.ticks() as f64),
     })
@@ -68,10 +68,10 @@ impl Comparison<'_> {
             vec![
                 format!("{rule}{}", if k == self.replays.len() { " (best)" } else { "" }),
                 rate(run.bandwidth()),
-                percent(run.within_bandwidth_limit()),
-                span(run.mean_recovery_ticks()),
-                span(run.longest_recovery_ticks() as f64),
-                percent(run.within_recovery_limit()),
+                percent(run.share_within_bandwidth_limit()),
+                span(run.recovery_ticks()),
+                span(run.peak_recovery_ticks() as f64),
+                percent(run.share_within_recovery_limit()),
                 run.shipments().to_string(),
             ]
         });
@@ -81,14 +81,15 @@ impl Comparison<'_> {
     /// What to relax, if the limits are out of reach.
     fn conflict(&self) -> Option<String> {
         let active = &self.first_of(&[RuleName::Active]).run;
-        if active.within_recovery_limit() < HELD {
-            let longest = span(active.longest_recovery_ticks() as f64);
+        if active.share_within_recovery_limit() < HELD {
+            let longest = span(active.peak_recovery_ticks() as f64);
             return Some(format!(
                 "The link is too slow: even active standby needs up to {longest}.\n"
             ));
         }
         let Replay { run, nearest_limits, .. } = self.first_of(&[RuleName::Adaptive]);
-        let broke_one = run.within_bandwidth_limit().min(run.within_recovery_limit()) < HELD;
+        let broke_one =
+            run.share_within_bandwidth_limit().min(run.share_within_recovery_limit()) < HELD;
         let limits = nearest_limits.filter(|_| broke_one)?;
         Some(format!(
             "The limits conflict at times. The worst moment needs about {}, or else {}.\n",
@@ -100,18 +101,18 @@ impl Comparison<'_> {
     fn verdict(&self) -> String {
         let ours = self.first_of(&[RuleName::Adaptive, RuleName::Asas]);
         let (rule, run, batch) = (ours.rule, &ours.run, self.best_batch);
-        let held = percent(run.within_recovery_limit());
+        let held = percent(run.share_within_recovery_limit());
         if !self.setup.aims_for_fewest_bytes {
             format!(
                 "{rule} holds the bandwidth limit {} of the time and the recovery limit {held}; \
                  for B = {batch} it is {} and {}.",
-                percent(run.within_bandwidth_limit()),
-                percent(self.best.within_bandwidth_limit()),
-                percent(self.best.within_recovery_limit()),
+                percent(run.share_within_bandwidth_limit()),
+                percent(self.best.share_within_bandwidth_limit()),
+                percent(self.best.share_within_recovery_limit()),
             )
-        } else if self.first_of(&[RuleName::Upstream]).run.within_recovery_limit() >= HELD {
+        } else if self.first_of(&[RuleName::Upstream]).run.share_within_recovery_limit() >= HELD {
             "Adapting is not needed here: upstream backup holds the recovery limit and ships nothing.".into()
-        } else if run.within_recovery_limit() < HELD {
+        } else if run.share_within_recovery_limit() < HELD {
             format!(
                 "Adapting falls short here: {rule} holds the recovery limit only {held} of the time."
             )
