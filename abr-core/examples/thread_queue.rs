@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut tuner = tuner.lock().unwrap();
         // The clock is read under the lock, so that stamps come in order.
         let now = Tick(start.elapsed().as_micros() as u64);
-        tuner.observe(Event::new(now, kind, 1)).expect("the queue stays within its capacity");
+        tuner.observe(Event::new(now, kind, 1)).expect("counts this small always fit");
         tuner.update().resilience
     };
 

@@ -6,6 +6,27 @@ use crate::{Adaptive, Controller, Decision, Event, EventError, Report, Rule, Set
 /// tuner assumes that its advice is taken: the owner keeps stock + in flight at the resilience,
 /// plus whatever is waiting. If the owner keeps another depth, say so with
 /// [`set_resilience`](Self::set_resilience) after each update.
+///
+/// Report a demand when it is made, before it waits, and a delivery when it lands. If demands come
+/// from threads that block, set [`Unmet::Blocks`](crate::Unmet::Blocks). The advice can be 0, for
+/// fetch-on-demand; a queue that cannot work so needs [`Settings::with_minimum`].
+///
+/// ```
+/// use abr_core::{Adaptive, Event, Goal, Settings, Tick, Tuner};
+///
+/// let mut tuner = Tuner::new(Settings::new(Goal::Weight(0.9), 64)?, Adaptive::new());
+/// let mut ahead = 0;
+/// // Five demands every 100 ticks. The owner's fetches take 20, and refill to the advice.
+/// for now in (0..100_000).step_by(100) {
+///     tuner.observe(Event::demand(Tick(now), 5))?;
+///     let fetches = (tuner.resilience() + 5).saturating_sub(ahead);
+///     tuner.observe(Event::delivered(Tick(now + 20), fetches))?;
+///     ahead = ahead + fetches - 5;
+///     tuner.update();
+/// }
+/// assert_eq!(tuner.resilience(), 5);
+/// # Ok::<(), Box<dyn core::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Tuner<R: Rule = Adaptive>(Controller<R>);
 

@@ -83,7 +83,9 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
     }
 
     /// Keeps a tuple of `bytes` and returns its sequence number, or hands it back. Without an
-    /// estimate of the time to reprocess it, it is charged the measured mean.
+    /// estimate of the time to reprocess it, it is charged the mean of what
+    /// [`measure_reprocess`](Self::measure_reprocess) was told, or until then
+    /// [`Settings::reprocess_ticks`], whose default makes every such tuple ship.
     pub fn push(
         &mut self,
         at: Tick,
