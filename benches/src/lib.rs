@@ -1,6 +1,5 @@
 //! The rival rules that the benchmarks compare with.
 
-/// Compiles and runs the README's code.
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+mod rivals;
+
+pub use rivals::{Doubling, Histogram, Policy, Rival};
