@@ -85,7 +85,7 @@ fn queue(input: &mut Unstructured) -> Result<()> {
         match input.int_in_range(0..=9)? {
             0 => _ = queue.confirm(at, end),
             1 => queue.mark_lost(at),
-            2 => queue.rewind(at),
+            2 => queue.mark_standby_replaced(at),
             3 => queue.set_settings(settings(input)?),
             4 => queue.measure_reprocess(at, count(input)?, amount(input)?),
             5 if queue.trim(at, end).is_ok() => {

@@ -3,7 +3,7 @@ use core::fmt;
 use sample_path::Tick;
 
 use crate::fifo::Fifo;
-use crate::{Adaptive, Controller, Decision, Event, EventError, Kind, Rule, Settings};
+use crate::{Adaptive, Controller, Decision, Event, EventError, Kind, Report, Rule, Settings};
 
 /// A [`Controller`] that also holds up to `SLOTS` items, first in, first out.
 ///
@@ -105,7 +105,12 @@ impl<T, const SLOTS: usize, R: Rule> Buffer<T, SLOTS, R> {
         self.controller.set_settings(settings.within(Self::CAPACITY));
     }
 
-    /// The controller, for its report and settings.
+    /// The resilience, its reason and the current counts.
+    pub const fn report(&self) -> Report {
+        self.controller.report()
+    }
+
+    /// The controller, for its settings and its rule.
     pub const fn controller(&self) -> &Controller<R> {
         &self.controller
     }

@@ -4,11 +4,14 @@ use crate::{Decision, Estimate, Reason, Window};
 
 /// The half of [`Rule`] that only this crate sees, so that it can change.
 pub trait Sealed {
+    #[doc(hidden)]
     type Record: Record;
 
+    #[doc(hidden)]
     fn choose(&mut self, frame: &Frame, record: &Self::Record) -> Decision;
 
     /// Tells a record that serves several rules which one it is for.
+    #[doc(hidden)]
     #[inline]
     fn claim(&self, _record: &mut Self::Record) {}
 }
@@ -34,6 +37,7 @@ pub struct Fixed;
 impl Rule for Fixed {}
 
 impl Sealed for Fixed {
+    #[doc(hidden)]
     type Record = Areas;
 
     fn choose(&mut self, frame: &Frame, areas: &Areas) -> Decision {

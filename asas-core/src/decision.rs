@@ -65,7 +65,7 @@ pub struct Decision {
     pub conflict: Option<Conflict>,
     /// Whether updates can wait for the next event: until then none would move B or make a
     /// shipment due. A device can sleep on this.
-    pub settled: bool,
+    pub idle: bool,
     pub(crate) plan: Plan,
 }
 
@@ -76,7 +76,7 @@ impl Decision {
         bandwidth: 0.0,
         recovery_ticks: 0,
         conflict: None,
-        settled: false,
+        idle: false,
         plan: Plan::INITIAL,
     };
 

@@ -23,7 +23,7 @@ pub type InlineQueue<T, const N: usize, R = Adaptive> = Queue<T, [Slot<T>; N], R
 /// | The standby answers, or does not | [`confirm`](Self::confirm), [`mark_lost`](Self::mark_lost) |
 /// | Downstream acknowledges | [`trim`](Self::trim) |
 /// | The primary fails | [`tuples`](Self::tuples) of [`to_replay`](Self::to_replay) |
-/// | A new standby joins | [`rewind`](Self::rewind) |
+/// | A new standby joins | [`mark_standby_replaced`](Self::mark_standby_replaced) |
 #[derive(Clone, Debug)]
 pub struct Queue<T, S, R: Rule = Adaptive> {
     controller: Controller<R>,
@@ -175,7 +175,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Queue<T, S, R> {
     }
 
     /// Counts every tuple held as unshipped, for a standby that starts empty.
-    pub fn rewind(&mut self, at: Tick) {
+    pub fn mark_standby_replaced(&mut self, at: Tick) {
         self.record(Event::standby_replaced(at));
         let first = self.ring.first;
         (self.confirmed, self.shipped, self.ever_shipped, self.timed) = (first, first, first, None);

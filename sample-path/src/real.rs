@@ -1,16 +1,12 @@
-use core::fmt::Debug;
-
-use num_traits::float::FloatCore;
-
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: num_traits::float::FloatCore {}
 }
 
 /// The precision that a rule decides in: `f32` or `f64`.
 ///
 /// Every operation is either exact in IEEE 754 or calls `libm`, so results have the same bits on
-/// every target.
-pub trait Real: FloatCore + Debug + sealed::Sealed + 'static {
+/// every target. The trait is sealed, and what its hidden supertrait offers is not part of the API.
+pub trait Real: Copy + core::fmt::Debug + sealed::Sealed + 'static {
     /// Zero, for `const` constructors.
     const ZERO: Self;
 

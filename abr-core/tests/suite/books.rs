@@ -117,7 +117,7 @@ proptest! {
             };
             let leaves = possible == Some(1) || (event.kind == Kind::Discarded && possible.is_some());
             prop_assert_eq!(handed_out, if leaves { held.pop_front() } else { None });
-            prop_assert_eq!(buffer.controller().report().stock as usize, held.len());
+            prop_assert_eq!(buffer.report().stock as usize, held.len());
         }
     }
 }

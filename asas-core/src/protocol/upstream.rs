@@ -247,7 +247,7 @@ impl<T, S: AsRef<[Slot<T>]> + AsMut<[Slot<T>]>, R: Rule> Upstream<T, S, R> {
     /// Stops shipping to the standby, if there is one.
     pub fn detach_standby(&mut self, at: Tick) {
         self.standby = None;
-        self.queue.rewind(at);
+        self.queue.mark_standby_replaced(at);
     }
 
     /// Promotes the standby under a new epoch, and returns the tuples that will be replayed to
@@ -320,7 +320,7 @@ where
 {
     // It lacks what it once confirmed, so it has restarted.
     if status.gap && status.next.max(queue.held().start) < queue.to_replay().start {
-        queue.rewind(at);
+        queue.mark_standby_replaced(at);
     }
     // A former primary has tuples that were never shipped.
     if queue.confirm(at, status.next).is_err() {

@@ -216,7 +216,7 @@ impl<F: Real> Decide for Adaptive<F> {
             bandwidth: bandwidth.narrow(),
             recovery_ticks,
             conflict,
-            settled: !(metered && waiting && settings.bandwidth_limit > 0),
+            idle: !(metered && waiting && settings.bandwidth_limit > 0),
             plan: Plan { trigger, prices },
         }
     }

@@ -59,12 +59,8 @@ impl<F: Real> Decide for Asas<F> {
         };
         self.batch = seen.allowed(batch);
         // A B that bandwidth holds up against recovery will fall once the last second has passed.
-        let settled = self.batch == before && !(over_recovery && batch == raised);
+        let idle = self.batch == before && !(over_recovery && batch == raised);
         let recovery_ticks = estimates.recovery_ticks(self.batch);
-        Decision {
-            reason,
-            settled,
-            ..estimates.decision(Trigger::batch(self.batch), recovery_ticks)
-        }
+        Decision { reason, idle, ..estimates.decision(Trigger::batch(self.batch), recovery_ticks) }
     }
 }

@@ -78,7 +78,7 @@ impl<F: Real> Estimates<F> {
             bandwidth: self.bandwidth.narrow(),
             recovery_ticks,
             conflict: None,
-            settled: true,
+            idle: true,
             plan: Plan { trigger, prices: self.prices },
         }
     }

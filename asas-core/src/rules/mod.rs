@@ -17,8 +17,10 @@ use crate::{Decision, Window};
 mod sealed {
     pub trait Decide {
         /// Whether its plans weigh the backlog's work. If not, the code for that is left out.
+        #[doc(hidden)]
         const WEIGHS_WORK: bool = false;
 
+        #[doc(hidden)]
         fn decide_from(&mut self, seen: &super::Seen) -> super::Decision;
     }
 }

@@ -10,7 +10,7 @@ fn fold(digest: u64, decision: Decision) -> u64 {
         decision.reason as u64,
         decision.bandwidth.to_bits().into(),
         decision.recovery_ticks,
-        decision.settled.into(),
+        decision.idle.into(),
         decision.threshold_ticks().or(decision.batch().map(u64::from)).unwrap(),
         conflict.unwrap_or(0),
     ];

@@ -190,7 +190,7 @@ proptest! {
                     prop_assert_eq!(queue.unshipped(), queue.to_replay());
                 }
                 10 if offset == 0 => {
-                    queue.rewind(at);
+                    queue.mark_standby_replaced(at);
                     prop_assert_eq!(queue.unshipped(), held);
                 }
                 _ => _ = queue.update(at),

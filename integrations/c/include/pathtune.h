@@ -326,7 +326,7 @@ typedef struct {
   // Whether the adaptive rule finds that the limits cannot both hold.
   bool has_conflict;
   // Whether updates can wait for the next event, so that the device can sleep.
-  bool settled;
+  bool idle;
   uint32_t reserved[5];
 } pathtune_standby_decision;
 

@@ -115,7 +115,7 @@ static pathtune_standby_load pair(void *context, uint32_t index) {
 static void show_decision(const pathtune_standby_decision *d) {
     SHOW(reason(d->reason), d->batch, d->has_threshold, d->threshold_ticks, d->recovery_ticks,
          bits(d->bandwidth), d->has_conflict, d->conflict_recovery_ticks,
-         bits(d->conflict_bandwidth), d->settled);
+         bits(d->conflict_bandwidth), d->idle);
 }
 
 static void replay_standby(pathtune_standby *standby) {

@@ -168,7 +168,7 @@ fn show_decision(decision: &asas_core::Decision) {
         decision.conflict.is_some(),
         decision.conflict.map_or(0, |nearest| nearest.recovery_ticks),
         decision.conflict.map_or(0, |nearest| nearest.bandwidth.to_bits()),
-        decision.settled
+        decision.idle
     );
 }
 

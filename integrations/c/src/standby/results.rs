@@ -26,7 +26,7 @@ pub struct StandbyDecision {
     /// Whether the adaptive rule finds that the limits cannot both hold.
     has_conflict: bool,
     /// Whether updates can wait for the next event, so that the device can sleep.
-    settled: bool,
+    idle: bool,
     reserved: [u32; 5],
 }
 
@@ -70,7 +70,7 @@ impl From<&Decision> for StandbyDecision {
             reason: reason::of_standby(decision.reason),
             has_threshold: decision.threshold_ticks().is_some(),
             has_conflict: decision.conflict.is_some(),
-            settled: decision.settled,
+            idle: decision.idle,
             reserved: [0; 5],
         }
     }

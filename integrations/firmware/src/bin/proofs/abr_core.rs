@@ -48,5 +48,6 @@ fn rule<Rule: abr_core::Rule>() {
     keep!(Observer<Rule>: new, clone, resilience, set_resilience, settings, set_settings, report);
     keep!(Controller<Rule>: new, clone, update, resilience, set_resilience, settings, set_settings,
         report, rule);
-    keep!(Buffer<u32, 5, Rule>: new, clone, update, set_resilience, set_settings, controller);
+    keep!(Buffer<u32, 5, Rule>: new, clone, update, set_resilience, set_settings, report,
+        controller);
 }

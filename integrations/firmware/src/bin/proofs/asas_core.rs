@@ -66,7 +66,7 @@ fn rule<Rule: asas_core::Rule>() {
 }
 
 fn queue<S: AsRef<[Slot<u32>]> + AsMut<[Slot<u32>]>, R: Rule>() {
-    keep!(Queue<u32, S, R>: new, push, ship, confirm, trim, mark_lost, rewind, update,
+    keep!(Queue<u32, S, R>: new, push, ship, confirm, trim, mark_lost, mark_standby_replaced, update,
         measure_reprocess, measure_resend, get, tuples, held, unconfirmed, unshipped, to_replay,
         capacity, is_full, refused, update_due, report, settings, set_settings);
     let read: fn(&Queue<u32, S, R>, Range<u64>) =
