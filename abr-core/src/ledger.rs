@@ -167,3 +167,46 @@ impl Ledger {
         Outcome { served, missed: 0 }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Goal;
+
+    #[test]
+    fn the_short_cut_agrees_with_the_general_path_at_every_edge() {
+        let counts =
+            [0, 1, 2, 3, (1 << 29) - 1, 1 << 29, (1 << 30) - 1, 1 << 30, 1 << 31, u32::MAX];
+        let shortfalls = counts.into_iter().flat_map(|n| [n as i32, (n as i32).wrapping_neg()]);
+        let mut taken = 0;
+        for shortfall in shortfalls.chain([i32::MAX]) {
+            for (in_flight, stale) in [(0, 0), (2, 0), (1, 1), (1 << 30, 0), (1 << 31, 0)] {
+                let ledger = Ledger { shortfall, in_flight, stale };
+                if u64::from(ledger.stock()) + u64::from(in_flight + stale) <= 1 << 31 {
+                    taken += counts.iter().map(|count| compare(ledger, *count)).sum::<usize>();
+                }
+            }
+        }
+        assert!((1000..5000).contains(&taken), "the short cut was taken {taken} times");
+    }
+
+    /// Returns how many of the events took the short cut.
+    fn compare(ledger: Ledger, count: u32) -> usize {
+        let mut taken = 0;
+        for capacity in [3, Settings::MAX_CAPACITY] {
+            for unmet in [Unmet::Waits, Unmet::Lost] {
+                let settings = Settings::new(Goal::HitRate(0.9), capacity).unwrap();
+                let settings = settings.with_unmet(unmet).unwrap();
+                for kind in [Kind::Demand, Kind::Started, Kind::Delivered, Kind::Failed] {
+                    let (mut short, mut general) = (ledger, ledger);
+                    if let Some((_, outcome)) = short.enter_ordinary(kind, count, &settings) {
+                        assert_eq!(general.enter(kind, count, &settings), Ok(outcome));
+                        taken += 1;
+                    }
+                    assert_eq!(short, general);
+                }
+            }
+        }
+        taken
+    }
+}

@@ -21,16 +21,20 @@ impl Sum {
     #[inline(always)]
     pub(crate) const fn add(&mut self, amount: u64) {
         if cfg!(target_os = "none") {
-            match self.low.checked_add(amount as u32) {
-                Some(low) if amount >> 32 == 0 => self.low = low,
-                _ => self.add_in_full(amount),
-            }
-        } else {
-            let (sum, overflowed) = self.get().overflowing_add(amount);
-            self.set(sum);
-            if overflowed {
-                self.saturate();
-            }
+            return self.add_low_word_first(amount);
+        }
+        let (sum, overflowed) = self.get().overflowing_add(amount);
+        self.set(sum);
+        if overflowed {
+            self.saturate();
+        }
+    }
+
+    #[inline(always)]
+    const fn add_low_word_first(&mut self, amount: u64) {
+        match self.low.checked_add(amount as u32) {
+            Some(low) if amount >> 32 == 0 => self.low = low,
+            _ => self.add_in_full(amount),
         }
     }
 
@@ -55,5 +59,23 @@ impl Sum {
 impl fmt::Debug for Sum {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.get().fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use super::*;
+
+    #[test]
+    fn the_form_for_microcontrollers_is_a_saturating_sum_too() {
+        let edges = [0, 1, u32::MAX.into(), 1 << 32, (1 << 32) + 1, u64::MAX];
+        for (start, amount) in edges.into_iter().flat_map(|start| edges.map(|n| (start, n))) {
+            let mut sum = Sum::ZERO;
+            sum.set(start);
+            sum.add_low_word_first(amount);
+            assert_eq!(std::format!("{sum:?}"), std::format!("{}", start.saturating_add(amount)));
+        }
     }
 }

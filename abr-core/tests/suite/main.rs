@@ -5,6 +5,7 @@ mod books;
 mod common;
 mod faults;
 mod goals;
+mod layers;
 mod letter;
 mod settings;
 mod theory;

@@ -65,3 +65,17 @@ fn a_saturated_rate_recovers_once_its_span_has_passed() {
     rate.add(u64::MAX, 3, 160);
     assert_eq!(rate.at_most(), 3);
 }
+
+#[test]
+fn only_the_bucket_that_is_leaving_the_span_is_discounted() {
+    // Buckets are 10 ticks wide. The second stays empty, in a slot that has held a total before.
+    let mut rate = WindowedRate::new();
+    (0..40).for_each(|_| rate.add(10, 1, 160));
+    rate.add(1000, 8, 160);
+    rate.add(20, 100, 160);
+    let readings = [145, 10, 10].map(|ticks| {
+        rate.add(ticks, 0, 160);
+        rate.per_span::<f32>(160)
+    });
+    assert_eq!(readings, [104.0, 100.0, 50.0]);
+}
