@@ -166,3 +166,36 @@ impl Record for Levels {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Reason;
+
+    #[test]
+    fn demands_past_what_a_bin_holds_are_counted_but_not_binned() {
+        let mut levels = Levels::EMPTY;
+        (0..5000).for_each(|_| levels.add(&Step { ticks: 1, shortfall: 3, demanded: 1 }));
+        assert_eq!((levels.demand_events, levels.bins[3]), (5000, (4095 << TICK_BITS) + 5000));
+    }
+
+    #[test]
+    fn the_highest_level_is_not_taken_for_a_negative_one() {
+        let mut levels = Levels { plan: Plan { settled: 1 << 31, ..Plan::FIRST }, ..Levels::EMPTY };
+        levels.add(&Step { ticks: 1, shortfall: -1, demanded: 0 });
+        assert_eq!(levels.peak, (1 << 31) - 1);
+    }
+
+    #[test]
+    fn a_new_grid_waits_once_time_or_a_demand_has_been_counted() {
+        let plan = Some(Plan { grid: Grid::spanning(100, 200), ..Plan::FIRST });
+        let decision = Decision { resilience: 1, reason: Reason::Tuned, estimate: None, plan };
+        for (ticks, demanded, base) in [(0, 0, 100), (1, 0, 0), (0, 1, 0)] {
+            let (mut levels, mut tally) = (Levels::EMPTY, Tally::EMPTY);
+            tally.time.add(0, ticks);
+            tally.count(demanded, 0);
+            levels.follow(&decision, &tally);
+            assert_eq!(levels.grid.base, base);
+        }
+    }
+}

@@ -112,3 +112,16 @@ fn a_buffers_slots_bound_its_minimum_and_are_named_as_the_capacity() {
     controller.set_settings(settings().with_capacity(4).unwrap().with_maximum(4).unwrap());
     assert_eq!(controller.report().reason, Reason::AtCapacity);
 }
+
+#[test]
+fn the_adaptive_rule_names_the_minimum_that_holds_it_up() {
+    let mut controller = Controller::new(settings().with_minimum(9).unwrap(), Adaptive::new());
+    for now in (0..100_000).step_by(100).map(Tick) {
+        controller.observe(Event::demand(now, 1)).unwrap();
+        let fetches = controller.wanted();
+        controller.observe(Event::started(now, fetches)).unwrap();
+        controller.observe(Event::delivered(now.saturating_add(1), fetches)).unwrap();
+        controller.update();
+    }
+    assert_eq!((controller.resilience(), controller.report().reason), (9, Reason::AtMinimum));
+}
