@@ -44,7 +44,7 @@ impl<F: Real> Trial<F> {
 
     fn add(&mut self, other: &Self) {
         self.events = self.events.saturating_add(other.events);
-        self.peak = self.peak.at_least(other.peak);
+        self.peak = self.peak.max(other.peak);
         self.sums.iter_mut().zip(&other.sums).for_each(|(sum, more)| *sum = *sum + *more);
     }
 }
@@ -136,7 +136,7 @@ impl<F: Real> Ceiling<F> {
             if (ratio - F::one()) * (ratio - F::one()) < variance * real(SIGNIFICANT * SIGNIFICANT)
             {
                 let enough = F::from_u32(SHORTEST_TRIAL);
-                if events < FULL_TEST.at_least(before.events / 4) || served < enough {
+                if events < FULL_TEST.max(before.events / 4) || served < enough {
                     return;
                 }
                 if !idle && miss_share * real(4.0) >= before.miss_share && before.served >= enough {

@@ -32,7 +32,7 @@ impl<F: Real> Change<F> {
             self.peak = F::ZERO;
         }
         self.sum = sum;
-        self.peak = self.peak.at_least(sum.abs());
+        self.peak = self.peak.max(sum.abs());
         self.record = self.record * kept(events, real(RECORD_HORIZON));
         goes_on
     }

@@ -26,6 +26,9 @@ const LAST_INERTIA: f32 = 200.0;
 /// Stock that stays untouched while this many misses were allowed is given up.
 const UNTOUCHED_FOR: f32 = 32.0;
 
+/// The count starts this many after the stock was last needed, once the level has had time to fall.
+const FALLING_FOR: f32 = 4.0;
+
 /// The mean time between demands is taken over this many of them.
 const GAP_HORIZON: f32 = 4096.0;
 
@@ -40,8 +43,9 @@ pub(super) struct Feedback<F> {
     allowed: F,
     recent_ticks: F,
     recent_events: F,
-    /// The highest level of a stretch, and the misses allowed in it.
-    stretch: (u32, F),
+    /// The depth that has been enough since all of it was last needed, and the misses allowed since.
+    enough: F,
+    untouched: F,
 }
 
 impl<F: Real> Feedback<F> {
@@ -52,7 +56,8 @@ impl<F: Real> Feedback<F> {
         allowed: F::ZERO,
         recent_ticks: F::ZERO,
         recent_events: F::ZERO,
-        stretch: (0, F::ZERO),
+        enough: F::ZERO,
+        untouched: F::ZERO,
     };
 
     pub(super) const fn is_saturated(&self) -> bool {
@@ -75,7 +80,7 @@ impl<F: Real> Feedback<F> {
             self.depth = F::from_u32(settled);
         }
         self.advised = Some(settled);
-        let grid = Grid::spanning(0, settled.at_least(levels.peak));
+        let grid = Grid::spanning(0, settled.max(levels.peak));
         (resilience, Plan { grid, settled, length: WINDOW, alarm: u32::MAX })
     }
 
@@ -108,10 +113,12 @@ impl<F: Real> Feedback<F> {
         let gain = ((self.depth + size) / inertia).at_most(size * real(0.5));
         self.depth = (self.depth + gain * (missed - allowed)).at_least(self.depth * real(0.5));
 
-        self.stretch = (self.stretch.0.at_least(sample.levels.peak), self.stretch.1 + allowed);
-        if self.stretch.1 > real(UNTOUCHED_FOR) {
-            self.depth = self.depth.at_most(F::from_u32(self.stretch.0) * real(1.125) + size);
-            self.stretch = (0, F::ZERO);
+        let needed = F::from_u32(sample.levels.peak) * real(1.125) + size;
+        let falling = self.untouched < real(FALLING_FOR);
+        self.enough = if falling { needed } else { self.enough.at_least(needed) };
+        self.untouched = if self.enough < self.depth { self.untouched + allowed } else { F::ZERO };
+        if self.untouched > real(FALLING_FOR + UNTOUCHED_FOR) {
+            (self.depth, self.untouched) = (self.enough, F::ZERO);
         }
 
         let served = if frame.settings.unmet() == Unmet::Lost { events - misses } else { events };

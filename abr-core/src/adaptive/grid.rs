@@ -2,6 +2,8 @@
 
 use sample_path::Real;
 
+use super::rough;
+
 pub(super) const BINS: usize = 32;
 
 /// Where each bin starts, in steps: one step wide up to 8, then four bins to an octave.
@@ -48,6 +50,7 @@ impl Grid {
     pub(super) const FINEST: Self = Self { base: 0, shift: 0 };
 
     /// The finest grid from `base` that holds `high`.
+    #[inline(never)]
     pub(super) fn spanning(base: u32, high: u32) -> Self {
         let excess = high.saturating_sub(base).min(WIDEST_FIT) / FITTED_STEPS;
         Self { base, shift: u32::BITS.wrapping_sub(excess.leading_zeros()) }
@@ -55,6 +58,7 @@ impl Grid {
 
     /// A grid for levels from `low` to `high`. Moving blurs what was counted, so this one stays
     /// unless it loses those levels or is much too coarse for them.
+    #[inline(never)]
     pub(super) fn fitted(self, low: u32, high: u32) -> Self {
         let spread = high.saturating_sub(low);
         let base = low.saturating_sub(spread / 2).saturating_sub(4);
@@ -88,16 +92,22 @@ impl Grid {
     /// How far above the base a bin starts.
     #[inline]
     pub(super) fn edge(self, bin: usize) -> u32 {
-        let steps = EDGES.get(bin).copied().unwrap_or(u16::MAX);
-        u32::from(steps).wrapping_shl(self.shift)
+        u32::from(EDGES[bin.min(BINS)]).wrapping_shl(self.shift)
+    }
+
+    /// A bin's width is 2 to this power.
+    #[inline]
+    const fn width_bits(self, bin: usize) -> u32 {
+        (bin as u32 / 4).saturating_sub(1).wrapping_add(self.shift)
     }
 
     #[inline]
-    pub(super) fn width(self, bin: usize) -> u32 {
-        self.edge(bin.wrapping_add(1)).wrapping_sub(self.edge(bin))
+    pub(super) const fn width(self, bin: usize) -> u32 {
+        1u32.wrapping_shl(self.width_bits(bin))
     }
 
     /// The whole level at an offset. Reals are kept as offsets from the base, for precision.
+    #[inline(never)]
     pub(super) fn level<F: Real>(self, offset: F) -> u32 {
         self.base.saturating_add(offset.saturating_u32())
     }
@@ -106,8 +116,7 @@ impl Grid {
     pub(super) fn locate<F: Real>(self, level: u32) -> (usize, F) {
         let bin = self.bin(level);
         let past = level.saturating_sub(self.base).wrapping_sub(self.edge(bin));
-        let width = self.width(bin);
-        (bin, F::from_u32(past.min(width)) / F::from_u32(width))
+        (bin, rough::halved(past.min(self.width(bin)), self.width_bits(bin)))
     }
 }
 
@@ -131,6 +140,9 @@ mod tests {
             for offset in 0..grid.edge(BINS) {
                 let bin = grid.bin(grid.base + offset);
                 assert!((grid.edge(bin)..grid.edge(bin + 1)).contains(&offset));
+                let (width, past) = (grid.edge(bin + 1) - grid.edge(bin), offset - grid.edge(bin));
+                assert_eq!(grid.width(bin), width);
+                assert_eq!(grid.locate(grid.base + offset), (bin, past as f32 / width as f32));
             }
         }
     }

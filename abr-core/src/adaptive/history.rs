@@ -65,9 +65,9 @@ impl<F: Real> History<F> {
 
     pub(super) fn move_to(&mut self, grid: Grid) {
         if grid != self.grid {
-            let mut places = [(0, F::ZERO); BINS];
+            let mut places = [(0, F::ZERO); BINS - 1];
             // The first bin takes all that lies below it.
-            for (place, bin) in places[1..].iter_mut().zip(1..BINS) {
+            for (place, bin) in places.iter_mut().zip(1..BINS) {
                 *place = self.grid.locate(grid.base.saturating_add(grid.edge(bin)));
             }
             self.regime.seen.time.regrid(&places);
@@ -88,8 +88,10 @@ impl<F: Real> History<F> {
         if busy {
             self.compare(sample, source);
         }
-        self.regime.add(sample, gain, real(source.reach));
-        self.excursion.add(sample, gain, real(EXCURSION_REACH));
+        let mut time = sample.seen.time;
+        time.scale(gain);
+        self.regime.add(sample, &time, real(source.reach));
+        self.excursion.add(sample, &time, real(EXCURSION_REACH));
         if self.events <= 2 * SHORTEST_WINDOW {
             // Any source is idle before its first fetches, which says nothing of its kind.
             self.regime.idle_share = F::ZERO;
@@ -111,14 +113,15 @@ impl<F: Real> History<F> {
     pub(super) fn expected(&self, sample: &Sample<F>) -> Tails<F> {
         let (goal, busy) = (sample.goal(), sample.levels.demand_events > 0);
         // Lean towards a pause as it lasts, or towards an excursion as the evidence for it grows.
-        let mut expected = *self.regime.seen.judged_by(goal);
+        let usual = self.regime.seen.judged_by(goal);
         let (recent, mass) = if !busy && matches!(goal, Goal::Weight(_)) {
             (&sample.seen.time, self.pause)
         } else {
             let lean = self.evidence * self.evidence * real(EXCURSION_WEIGHT);
-            (self.excursion.seen.judged_by(goal), lean * expected.total())
+            (self.excursion.seen.judged_by(goal), lean * usual.total())
         };
-        expected.blend(F::one(), recent, mass / recent.total());
+        let mut expected = *recent;
+        expected.blend(mass / recent.total(), usual);
         expected
     }
 

@@ -4,6 +4,7 @@ use sample_path::Real;
 
 use super::rough::kept;
 use super::sample::{Histograms, Sample};
+use super::tails::Tails;
 use super::{Bounded, real};
 
 /// No memory reaches back further than this many demands.
@@ -29,16 +30,16 @@ impl<F: Real> Memory<F> {
     pub(super) const EMPTY: Self =
         Self { seen: Histograms::EMPTY, peak: 0, age: 0, idle_share: F::ZERO };
 
-    /// Adds a window with its time scaled by `gain`, and forgets over `reach` times the age.
-    pub(super) fn add(&mut self, sample: &Sample<F>, gain: F, reach: F) {
+    /// Adds a window with `time` in place of its own, and forgets over `reach` times the age.
+    pub(super) fn add(&mut self, sample: &Sample<F>, time: &Tails<F>, reach: F) {
         let events = sample.events;
         self.age = self.age.saturating_add(sample.levels.demand_events);
-        self.peak = self.peak.at_least(sample.levels.peak);
+        self.peak = self.peak.max(sample.levels.peak);
 
         let horizon = (F::from_u32(self.age) * reach).at_most(real(LONGEST_HORIZON));
         let keep = kept(events, horizon);
-        self.seen.time.blend(keep, &sample.seen.time, gain);
-        self.seen.demands.blend(keep, &sample.seen.demands, F::one());
+        self.seen.time.blend(keep, time);
+        self.seen.demands.blend(keep, &sample.seen.demands);
 
         let horizon = horizon * real(IDLE_REACH);
         self.idle_share =

@@ -134,13 +134,14 @@ fn real<F: Real>(constant: f32) -> F {
 }
 
 /// Bounds by one comparison, where `max` and `min` are calls on a small core. NaN gives the bound.
+/// One copy of each saves flash.
 trait Bounded: PartialOrd + Sized {
-    #[inline(always)]
+    #[inline(never)]
     fn at_least(self, least: Self) -> Self {
         if self > least { self } else { least }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn at_most(self, most: Self) -> Self {
         if self < most { self } else { most }
     }

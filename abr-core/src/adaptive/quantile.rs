@@ -73,13 +73,13 @@ impl<F: Real> Quantile<F> {
         }
         let expected = history.expected(sample);
 
-        let mut resilience = grid.level(quantile(history, &expected, sample.goal()));
+        let mut resilience = grid.level(quantile(history, source, &expected, sample.goal()));
         if starting {
-            resilience = resilience.at_least(frame.settings.start());
+            resilience = resilience.max(frame.settings.start());
         }
-        let mut low = grid.level(expected.offset_with(grid, real(0.9))).at_most(levels.last());
+        let mut low = grid.level(expected.offset_with(grid, real(0.9))).min(levels.last());
         let mut high = grid.level(expected.offset_with(grid, real(0.002)));
-        high = high.at_least(resilience).at_least(levels.peak);
+        high = high.max(resilience).max(levels.peak);
 
         if sample.starved_share < F::one() {
             self.backlogged = 0;
@@ -93,9 +93,11 @@ impl<F: Real> Quantile<F> {
             (low, high, resilience) = (0, levels.peak, levels.peak);
         }
 
-        // A pause, or a surplus, may end at any moment.
-        let age =
-            if events > 0 && !sample.has_stock_over(resilience) { history.regime.age } else { 0 };
+        // A pause, or a surplus, may end at any moment. So may a fall of Z, which shows as no
+        // surplus if the stock happens to be out, and then makes every level read too high.
+        let falling = source.queues && settled - settled / 8 > resilience;
+        let steady = events > 0 && !falling && !sample.has_stock_over(resilience);
+        let age = if steady { history.regime.age } else { 0 };
         let plan = Plan {
             // After a late decision, the planned grid is ahead of the window's.
             grid: levels.plan.grid.fitted(low, high),
@@ -108,7 +110,7 @@ impl<F: Real> Quantile<F> {
 }
 
 /// The offset that meets the goal, allowing for how little of the tail has been seen.
-fn quantile<F: Real>(history: &History<F>, expected: &Tails<F>, goal: Goal) -> F {
+fn quantile<F: Real>(history: &History<F>, source: &Source, expected: &Tails<F>, goal: Goal) -> F {
     let (grid, size, one) = (history.grid, history.size, F::one());
     let offset_with = |share| expected.offset_with(grid, share);
     let mut beyond = one - F::from_f32(goal.share());
@@ -118,17 +120,24 @@ fn quantile<F: Real>(history: &History<F>, expected: &Tails<F>, goal: Goal) -> F
 
     // An exponential tail stands in for the real one until enough demands have fallen in that.
     let (mut offset, in_tail) = (offset_with(beyond), F::from_u32(history.regime.age) * beyond);
-    let fitted_share = real(FITTED_SHARE);
+    let (fitted_share, median) = (real(FITTED_SHARE), offset_with(real(0.5)));
     if beyond < fitted_share {
         let from = offset_with(fitted_share);
         let fall = offset_with(real(FITTED_SHARE / E)) - from - size * real(LEAST_FALL);
         let fitted = from + fall.at_least(F::ZERO) * rough::ln(fitted_share / beyond);
-        offset = offset + (fitted - offset) * history.patience / (history.patience + in_tail);
+        let mut doubt = history.patience;
+        if source.queues && fitted < offset {
+            // A queue strays n demands up and back within about (2n)² of them. A level that has
+            // been seen for longer is no chance, even if no exponential tail leads to it.
+            let round_trip = (offset - median) / size * real(2.0);
+            doubt = doubt.at_most(round_trip * round_trip);
+        }
+        offset = offset + (fitted - offset) * doubt / (doubt + in_tail);
     }
 
     // Too little costs far more than too much, so a young memory adds a margin.
     let margin = (real::<F>(MARGIN_DEMANDS) / in_tail).at_most(real(WIDEST_MARGIN));
-    offset = offset + (offset - offset_with(real(0.5))) * margin;
+    offset = offset + (offset - median) * margin;
     if let Goal::HitRate(_) = goal {
         // A demand is served if the level that it finds leaves room for its own units. The least
         // stock is wanted, so Z passes the highest level seen only if the tail thins out to that.

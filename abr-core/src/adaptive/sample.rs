@@ -65,13 +65,13 @@ impl<'a, F: Real> Sample<'a, F> {
         if total_ticks == 0 || total_ticks > TICK_MASK {
             return None;
         }
-        let (tally, ticks) = (&frame.tally, from_u64::<F>(total_ticks));
-        let units = from_u64::<F>(tally.demands());
+        let (tally, ticks) = (&frame.tally, F::from_u64(total_ticks));
+        let units = F::from_u64(tally.demands());
         let mut sum = 0u64;
         for bin in (0..BINS).rev() {
             sum = sum.wrapping_add(levels.bins[bin]);
-            seen.time.set(bin, F::from_u64(sum & TICK_MASK));
-            seen.demands.set(bin, F::from_u32((sum >> TICK_BITS) as u32));
+            seen.time.set(bin, sum & TICK_MASK);
+            seen.demands.set(bin, sum >> TICK_BITS);
         }
         Some(Self {
             frame,
@@ -81,9 +81,9 @@ impl<'a, F: Real> Sample<'a, F> {
             events: F::from_u32(levels.demand_events),
             mean: seen.time.excess_over(levels.grid, levels.grid.base),
             idle_share: seen.time.idle_share(levels.grid),
-            stocked_share: from_u64::<F>(tally.time.ticks_in(STOCKED)) / ticks,
-            starved_share: from_u64::<F>(tally.time.ticks_in(STARVED)) / ticks,
-            missed_share: from_u64::<F>(tally.misses()) / units.at_least(F::one()),
+            stocked_share: F::from_u64(tally.time.ticks_in(STOCKED)) / ticks,
+            starved_share: F::from_u64(tally.time.ticks_in(STARVED)) / ticks,
+            missed_share: F::from_u64(tally.misses()) / units.at_least(F::one()),
             seen,
         })
     }
@@ -118,10 +118,4 @@ impl<'a, F: Real> Sample<'a, F> {
         let slope = (one - weight) * stocked - weight * starved;
         Estimate::new(weight, stock, waiting, slope, one - self.missed_share)
     }
-}
-
-/// One copy of the conversion, to save flash.
-#[inline(never)]
-fn from_u64<F: Real>(sum: u64) -> F {
-    F::from_u64(sum)
 }

@@ -13,22 +13,29 @@ const TRACE: f32 = 1e-20;
 /// No level is taken to be steadier than this share of itself.
 const LEAST_DEVIATION: f32 = 0.003;
 
+/// The last edge has nothing above it. Keeping that zero spares the loops a test.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Tails<F>([F; BINS]);
+pub(super) struct Tails<F>([F; BINS + 1]);
 
 impl<F: Real> Tails<F> {
-    pub(super) const EMPTY: Self = Self([F::ZERO; BINS]);
+    pub(super) const EMPTY: Self = Self([F::ZERO; BINS + 1]);
 
     #[inline]
-    pub(super) fn set(&mut self, edge: usize, mass: F) {
+    pub(super) fn set(&mut self, edge: usize, mass: u64) {
         if let Some(tail) = self.0.get_mut(edge) {
-            *tail = if mass == F::ZERO { real(TRACE) } else { mass };
+            *tail = if mass == 0 { real(TRACE) } else { F::from_u64(mass) };
         }
     }
 
     #[inline]
     fn at(&self, edge: usize) -> F {
         self.0.get(edge).copied().unwrap_or(F::ZERO)
+    }
+
+    /// The tails at both edges of a bin.
+    #[inline]
+    fn around(&self, bin: usize) -> (F, F) {
+        (self.0[bin % BINS], self.0[bin % BINS + 1])
     }
 
     pub(super) fn total(&self) -> F {
@@ -40,17 +47,22 @@ impl<F: Real> Tails<F> {
         if grid.base > 0 { F::ZERO } else { F::one() - self.at(1) / self.total() }
     }
 
-    /// Becomes `keep` × itself + `gain` × `other`.
+    pub(super) fn scale(&mut self, gain: F) {
+        self.0[..BINS].iter_mut().for_each(|tail| *tail = *tail * gain);
+    }
+
+    /// Becomes `keep` × itself + `other`.
     #[inline(never)]
-    pub(super) fn blend(&mut self, keep: F, other: &Self, gain: F) {
-        for (own, other) in self.0.iter_mut().zip(&other.0) {
-            *own = *own * keep + *other * gain;
+    pub(super) fn blend(&mut self, keep: F, other: &Self) {
+        for (own, other) in self.0[..BINS].iter_mut().zip(&other.0) {
+            *own = *own * keep + *other;
         }
     }
 
     #[inline]
     fn within(&self, (bin, through): (usize, F)) -> F {
-        self.at(bin) + (self.at(bin.wrapping_add(1)) - self.at(bin)) * through
+        let (start, end) = self.around(bin);
+        start + (end - start) * through
     }
 
     /// The share of the mass at or above a level.
@@ -61,21 +73,28 @@ impl<F: Real> Tails<F> {
     /// The offset that has this share of the mass above it.
     pub(super) fn offset_with(&self, grid: Grid, share: F) -> F {
         let mass = share * self.total();
-        let bin = self.0[1..].iter().position(|tail| *tail <= mass).unwrap_or(BINS - 1);
-        let through = (self.at(bin) - mass) / (self.at(bin) - self.at(bin.wrapping_add(1)));
+        let (mut bin, mut stride) = (0, BINS / 2);
+        while stride > 0 {
+            if self.0[(bin | stride) % BINS] > mass {
+                bin |= stride;
+            }
+            stride /= 2;
+        }
+        let (bin, (start, end)) = (bin % BINS, self.around(bin));
+        let through = (start - mass) / (start - end);
         F::from_u32(grid.edge(bin)) + F::from_u32(grid.width(bin)) * through.at_least(F::ZERO)
     }
 
     /// The mean of how far the mass lies above a level.
     pub(super) fn excess_over(&self, grid: Grid, level: u32) -> F {
-        let mut edge = level.saturating_sub(grid.base).saturating_add(1);
+        let mut before = level.saturating_sub(grid.base);
+        let mut edge = before.saturating_add(1);
         let place = grid.locate(grid.base.saturating_add(edge));
-        let mut tail = self.within(place);
-        let mut doubled = tail;
+        // The trapezoid rule, in which each tail counts for the widths on both sides of it.
+        let (mut tail, mut doubled) = (self.within(place), F::ZERO);
         for next in place.0.wrapping_add(1)..BINS + 1 {
-            let width = grid.edge(next).saturating_sub(edge);
-            doubled = doubled + F::from_u32(width) * (tail + self.at(next));
-            (edge, tail) = (grid.edge(next), self.at(next));
+            doubled = doubled + F::from_u32(grid.edge(next).saturating_sub(before)) * tail;
+            (before, edge, tail) = (edge, grid.edge(next), self.at(next));
         }
         doubled / (self.total() + self.total()) + F::from_u32(grid.base.saturating_sub(level))
     }
@@ -101,9 +120,10 @@ impl<F: Real> Tails<F> {
         (own / self.total() - mean) / rough::sqrt(variance)
     }
 
-    /// Moves to another grid, given where its edges lie in this one.
-    pub(super) fn regrid(&mut self, places: &[(usize, F); BINS]) {
+    /// Moves to another grid, given where its inner edges lie in this one. The total stays.
+    #[inline(never)]
+    pub(super) fn regrid(&mut self, places: &[(usize, F); BINS - 1]) {
         let old = *self;
-        self.0.iter_mut().zip(places).for_each(|(tail, place)| *tail = old.within(*place));
+        self.0[1..].iter_mut().zip(places).for_each(|(tail, place)| *tail = old.within(*place));
     }
 }

@@ -308,3 +308,41 @@ proptest! {
         }
     }
 }
+
+/// The resilience in each of 10,000 rounds, in which five units are demanded and land `transfer`
+/// hundredths of a round later. `update` follows the event at `place` in the round.
+fn rounds(weight: f32, transfer: u64, place: usize) -> Vec<u32> {
+    let mut controller = adaptive(settings(Goal::Weight(weight)));
+    let round = |start| {
+        let mut fetches = 0;
+        for step in 0..3 {
+            fetches = if step == 1 { controller.wanted() } else { fetches };
+            let events = [
+                Event::demand(Tick(start), 5),
+                Event::started(Tick(start), fetches),
+                Event::delivered(Tick(start + transfer), fetches),
+            ];
+            controller.observe(events[step]).unwrap();
+            if step == place {
+                controller.update();
+            }
+        }
+        controller.resilience()
+    };
+    (0..1_000_000).step_by(100).map(round).collect()
+}
+
+/// The level is 0 or 5, which no exponential tail describes, and 5 is the least that meets each goal.
+#[test]
+fn a_periodic_load_is_met_wherever_in_the_loop_the_update_comes() {
+    let cases = [(0.9, 12), (0.9, 15), (0.9, 20), (0.9, 30), (0.9, 60), (0.95, 7), (0.99, 2)];
+    for (weight, transfer) in cases {
+        for place in 0..3 {
+            let course = rounds(weight, transfer, place);
+            let case = format!("v = {weight}, transfer {transfer}, place {place}");
+            let short = course.iter().filter(|resilience| **resilience < 5).count();
+            assert!(short as f32 * (1.0 - weight) < 8.0, "{case}: too low in {short} rounds");
+            assert!(course[2000..].iter().all(|resilience| *resilience == 5), "{case}");
+        }
+    }
+}

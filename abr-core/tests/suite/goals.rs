@@ -142,3 +142,28 @@ fn saturation_ends_when_the_source_speeds_up() {
     assert_eq!(controller.report().reason, Reason::Tuned);
     assert!((1..=3).contains(&controller.resilience()), "{}", controller.resilience());
 }
+
+/// At v = 0.99, 36 misses are allowed in about 4,100 demands.
+#[test]
+fn a_worker_gives_up_stock_a_fixed_time_after_it_was_last_needed() {
+    for slow in (5000..9000).step_by(500) {
+        let rows = poisson(6, &[(slow, 50.0), (6000, 5.0)]);
+        let mut last_high = 0;
+        Simulation::new(&rows).workers(1).run_with(&mut blocking(0.99), |now| {
+            last_high = if now.resilience > 20 { now.demands } else { last_high };
+        });
+        let delay = last_high - slow;
+        assert!((3500..4600).contains(&delay), "after {slow} slow fetches: {delay}");
+    }
+}
+
+#[test]
+fn a_worker_keeps_its_stock_between_stalls_of_the_source() {
+    let mut rows = poisson(7, &[(100_000, 0.2)]);
+    rows.iter_mut().step_by(3000).for_each(|row| row.transfer_ticks = 80 * GAP as u64);
+    let mut controller = adaptive(blocking(0.99).settings().with_start(60).unwrap());
+    let run = Simulation::new(&rows).servers(1).workers(1).run_with(&mut controller, |now| {
+        assert!((30..100).contains(&now.resilience), "{now:?}");
+    });
+    assert!((0.005..0.0125).contains(&run.starved_share()), "{}", run.starved_share());
+}

@@ -43,7 +43,6 @@ async fn the_resilience_follows_the_latency_up() {
 }
 
 #[tokio::test(start_paused = true)]
-#[ignore = "the adaptive rule takes more than 5,000 items to come down"]
 async fn the_resilience_follows_the_latency_down_again() {
     follows(&[10, 100, 10]).await;
 }
