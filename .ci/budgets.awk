@@ -20,12 +20,12 @@ NR == FNR {
 
   # Nothing real is this cheap: the measurement has missed its subject.
   if (value < 16) fail(board " " subject " " measure ": " value " is implausibly low")
+  judged = 0
   for (b = budgets; b >= 1; b--) {
     if (measure != kind[b] || subject !~ "^(" pattern[b] ")$" || !((b, board) in limit)) continue
     used[b, board] = 1
-    if (value + 0 > limit[b, board] + 0)
+    if (!judged++ && value + 0 > limit[b, board] + 0)
       fail(board " " subject " " measure ": " value " is over the budget of " limit[b, board])
-    break
   }
 }
 

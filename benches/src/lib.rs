@@ -3,3 +3,8 @@
 mod rivals;
 
 pub use rivals::{Doubling, Histogram, Policy, Rival};
+
+/// Compiles and runs the README's code.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

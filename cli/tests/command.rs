@@ -178,6 +178,8 @@ fn the_verdict_follows_the_figures() {
     let tuples = Folder::with(TUPLES);
     assert_has(&tuples.text(STANDBY), "adaptive ships 33% less than the best fixed B, 3");
     assert_has(&tuples.text(&format!("{STANDBY} --recovery-limit 1s")), "not needed");
+    let then_quiet = Folder::with(&format!("{TUPLES}86400,1,0\n"));
+    assert_has(&then_quiet.text(STANDBY), "only at the worst moments");
 }
 
 #[test]

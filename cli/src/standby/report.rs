@@ -102,6 +102,7 @@ impl Comparison<'_> {
         let ours = self.first_of(&[RuleName::Adaptive, RuleName::Asas]);
         let (rule, run, batch) = (ours.rule, &ours.run, self.best_batch);
         let held = percent(run.share_within_recovery_limit());
+        let upstream = &self.first_of(&[RuleName::Upstream]).run;
         if !self.setup.aims_for_fewest_bytes {
             format!(
                 "{rule} holds the bandwidth limit {} of the time and the recovery limit {held}; \
@@ -110,8 +111,17 @@ impl Comparison<'_> {
                 percent(self.best.share_within_bandwidth_limit()),
                 percent(self.best.share_within_recovery_limit()),
             )
-        } else if self.first_of(&[RuleName::Upstream]).run.share_within_recovery_limit() >= HELD {
+        } else if upstream.share_within_recovery_limit() >= 1.0 {
             "Adapting is not needed here: upstream backup holds the recovery limit and ships nothing.".into()
+        } else if upstream.share_within_recovery_limit() >= HELD {
+            // Long quiet spells can make up most of that share.
+            format!(
+                "Adapting matters only at the worst moments: upstream backup ships nothing and \
+                 nearly always holds the recovery limit, but its longest recovery is {} against {} \
+                 for {rule}.",
+                span(upstream.peak_recovery_ticks() as f64),
+                span(run.peak_recovery_ticks() as f64),
+            )
         } else if run.share_within_recovery_limit() < HELD {
             format!(
                 "Adapting falls short here: {rule} holds the recovery limit only {held} of the time."

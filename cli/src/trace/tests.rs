@@ -32,7 +32,7 @@ fn every_spelling_of_a_table_gives_the_same_rows() {
         "\n\ntime,transfer\n\n,\n1,0.25\n  \n2.5,2\n\n",
         "time and transfer of run 3\nA \"title, too\n\ntime,transfer\n1,0.25\n2.5,2\n",
         "# time transfer\n1.000000000000000000e+00 2.5E-1\n+2.5 2e0\n",
-        "time,transfer,note\n2.5,2,\"two\n\nlines, quoted\"\n1,0.25\n",
+        "time,transfer,note\n2.5,2,\"two\n\nlines, \"\"quoted\"\"\"\n1,0.25\n",
         "time,transfer\n2024-02-29 23:59:59,0.25\n2024-03-01T00:00:00.5000000,2\n",
         "time,transfer\n2024-03-01T01:00:00+01:00,0.25\n2024-03-01T00:00:01.5Z,2\n",
     ] {
@@ -94,6 +94,7 @@ fn a_table_with_two_readings_is_refused() {
         ("time,transfer\n1,1\n1,5,0,25\n", "line 3: the header has 2 cells and this row has 4"),
         ("time size transfer note\n1 2 3 4\n2 3 4\n", "line 3: the header has 4 cells"),
         ("time,transfer,note\n1,1,\n2,1,\"open\n3,1,\n", "line 3: a quote is not closed"),
+        ("time,transfer,note\n1,1,\"open\n2,1,\n3,1,\"ok\"\n", "line 2: a quote is not closed"),
         ("time,transfer\n1,1\n2024-03-01,1\n", "the first row has a number"),
         ("time,transfer\n2024-03-01T00:00Z,1\n2024-03-01T01:00,1\n", "without a zone"),
     ] {

@@ -120,6 +120,9 @@ impl Splitter {
             if line.is_empty() && opened_at.is_none() {
                 continue;
             }
+            if let Some(start) = opened_at.filter(|_| self.closes_mid_cell(line)) {
+                bail!("line {start}: a quote is not closed before the next one, on line {number}");
+            }
             let start = opened_at.take().unwrap_or(number);
             if !self.push_line(line) {
                 opened_at = Some(start);
@@ -134,6 +137,19 @@ impl Splitter {
             Some(line) => bail!("line {line}: a quote is not closed within {MAX_LINE_BYTES} bytes"),
             None => Ok(None),
         }
+    }
+
+    /// Whether a line that starts inside quotes leaves them in the middle of a cell. The parser
+    /// allows that, but it means that a stray quote has swallowed the rows in between.
+    fn closes_mid_cell(&self, line: &[u8]) -> bool {
+        let mut bytes = line.trim_ascii_end().iter();
+        while bytes.any(|byte| *byte == b'"') {
+            match bytes.next() {
+                Some(b'"') => {}
+                next => return next.is_some_and(|byte| *byte != self.separator),
+            }
+        }
+        false
     }
 
     /// The cells of one line taken alone, with no empty ones at the end.
