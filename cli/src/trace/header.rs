@@ -47,7 +47,7 @@ impl Header {
         ensure!(
             cells == width || (cells < width && self.separator != b' '),
             "the header has {width} cells and this row has {cells}; \
-             quote any cell that holds the separator, {:?}",
+             quote any cell that holds the separator, {:?}, with no space before the quote",
             char::from(self.separator)
         );
         Ok(())

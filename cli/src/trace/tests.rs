@@ -29,6 +29,7 @@ fn every_spelling_of_a_table_gives_the_same_rows() {
         "time\tnote\ttransfer\r1\t\t.25\r2.5\ta b\t2.\r",
         "  time   transfer \n  1   0.25 \n 2.5  2 \n",
         "\u{feff}\"time\",\"transfer\"\n\"1\",\"0.25\"\n2.5, 2 ,\n",
+        "\"time\", \"transfer\"\n\"1\", \"0.25\"\n2.5, \"2\" \n",
         "\n\ntime,transfer\n\n,\n1,0.25\n  \n2.5,2\n\n",
         "time and transfer of run 3\nA \"title, too\n\ntime,transfer\n1,0.25\n2.5,2\n",
         "# time transfer\n1.000000000000000000e+00 2.5E-1\n+2.5 2e0\n",
@@ -92,6 +93,7 @@ fn a_table_with_two_readings_is_refused() {
     for (text, message) in [
         ("time,transfer,time\n1,2,3\n", "columns 1 and 3"),
         ("time,transfer\n1,1\n1,5,0,25\n", "line 3: the header has 2 cells and this row has 4"),
+        ("time, note, transfer\n1, \"a, b\", 1\n", "no space before the quote"),
         ("time size transfer note\n1 2 3 4\n2 3 4\n", "line 3: the header has 4 cells"),
         ("time,transfer,note\n1,1,\n2,1,\"open\n3,1,\n", "line 3: a quote is not closed"),
         ("time,transfer,note\n1,1,\"open\n2,1,\n3,1,\"ok\"\n", "line 2: a quote is not closed"),

@@ -172,7 +172,11 @@ impl Splitter {
     }
 
     fn trimmed(&self, cell: &std::ops::Range<usize>) -> &[u8] {
-        self.text[cell.clone()].trim_ascii()
+        match self.text[cell.clone()].trim_ascii() {
+            // The parser keeps the quotes of a cell that was typed after a space.
+            [b'"', quoted @ .., b'"'] => quoted,
+            plain => plain,
+        }
     }
 
     /// Adds a line to the row; false if it ends inside quotes, so that the row goes on.
