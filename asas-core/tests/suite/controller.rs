@@ -227,6 +227,7 @@ fn each_setting_reads_back() {
     let set = set.with_batch(4, 6).unwrap().with_max_batch(9).unwrap();
     assert_eq!((set.reprocess_ticks(), set.margin(), set.chunk()), (7, 0.25, 3));
     assert_eq!((set.initial_batch(), set.batch_step(), set.max_batch()), (4, 6, 9));
+    assert_eq!((set.recovery_limit_ticks(), set.bandwidth_limit()), (3000, 2000));
 }
 
 #[test]

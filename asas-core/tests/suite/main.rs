@@ -1,6 +1,7 @@
 //! Every test of the crate, in one program so that it links once.
 
 mod adaptive;
+mod boundaries;
 mod controller;
 mod due;
 mod faults;

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use asas_core::{Ack, ActiveStandby, Checkpoint, Downstream, Epoch, Feed, MembershipError};
-use asas_core::{OutputId, Refusal, Replica, Role, Slot, Status, Tick, UpstreamBackup};
+use asas_core::{Operator, OutputId, Refusal, Replica, Role, Slot, Status, Tick, UpstreamBackup};
 use sample_path_fixtures::cluster::{Filter, Sliding, Tumbling};
 
 use crate::rig::{Node, P, Rig, S, SPARE, settings, source};
@@ -240,4 +240,46 @@ fn a_standby_that_lost_one_batch_keeps_what_it_confirmed() {
     let queue = rig.upstream.queue();
     assert_eq!((queue.to_replay(), queue.unshipped()), (4..5, 4..5));
     assert_eq!(rig.feed(&[S]), Some(vec![4]));
+}
+
+#[test]
+fn downstream_may_be_one_input_ahead_of_a_new_primary() {
+    let mut replica: Node<_> = Replica::new(S, Filter::new(1), vec![Slot::EMPTY; 4]);
+    let epoch = Epoch::first_of(1);
+    replica.receive(Feed::new(S, Role::Primary, epoch, 3, 0, [1, 2])).unwrap();
+    let ack = |input, index| Ack::new(S, epoch, Some(OutputId { input, index }), false);
+    assert_eq!((replica.acknowledge(ack(1, 1)), replica.held()), (Err(Refusal::Ahead), 2));
+    assert_eq!((replica.acknowledge(ack(2, 0)), replica.held()), (Ok(()), 0));
+}
+
+#[derive(Clone, Default)]
+struct CountsResets(u32);
+
+impl Operator for CountsResets {
+    type Input = u64;
+    type Output = u64;
+    type Outputs = Option<u64>;
+
+    fn process(&mut self, _: u64, input: &u64) -> Option<u64> {
+        Some(*input)
+    }
+
+    fn oldest_needed(&self) -> Option<u64> {
+        None
+    }
+
+    fn reset(&mut self) {
+        self.0 += 1;
+    }
+}
+
+#[test]
+fn an_operator_that_misses_no_input_is_not_reset_by_trims() {
+    let mut rig = Rig::new(CountsResets::default(), ActiveStandby::new(), 8);
+    let at_start = rig.replica(P).operator().0;
+    for tuple in 1..=3 {
+        rig.push(tuple..=tuple);
+        rig.run(&[P, S]);
+    }
+    assert_eq!((rig.trim_point(), rig.replica(P).operator().0), (4, at_start));
 }
