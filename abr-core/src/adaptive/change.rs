@@ -42,3 +42,21 @@ impl<F: Real> Change<F> {
         self.sum.abs() / patience.at_least(self.record * real(OVER_RECORD))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excursion_that_came_to_nothing_raises_the_bar_for_a_while() {
+        let evidence_after = |calm_events: f32| {
+            let mut change = Change::<f32>::NONE;
+            for (deviation, events) in [(10.0, 1.0), (-10.0, 1.0), (0.0, calm_events), (5.0, 1.0)] {
+                change.add(deviation, events, 0.0);
+            }
+            change.evidence(1.0)
+        };
+        assert!((0.249..0.251).contains(&evidence_after(1.0)));
+        assert!((0.45..0.7).contains(&evidence_after(RECORD_HORIZON)));
+    }
+}

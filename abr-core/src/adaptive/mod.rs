@@ -148,3 +148,14 @@ trait Bounded: PartialOrd + Sized {
 }
 
 impl<F: PartialOrd> Bounded for F {}
+
+#[cfg(test)]
+mod tests {
+    use super::difference;
+
+    #[test]
+    fn a_difference_of_large_levels_keeps_its_sign_and_its_last_unit() {
+        let (high, low) = (1 << 31, (1 << 31) - 1);
+        assert_eq!([difference::<f32>(high, low), difference(low, high)], [1.0, -1.0]);
+    }
+}

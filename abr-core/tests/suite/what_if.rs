@@ -1,6 +1,6 @@
 //! What one path says of other resiliences, checked against replays with them.
 
-use abr_core::{Goal, Unmet};
+use abr_core::{AnyRule, Goal, Unmet};
 
 use crate::common::{adaptive, poisson, settings};
 use sample_path_fixtures::Distribution::{Constant, Exponential};
@@ -56,9 +56,17 @@ fn there_is_no_answer_where_the_path_depends_on_the_resilience() {
         simulation.run(&mut controller);
         controller.rule().what_if(resilience)
     };
-    assert!(answer(open, settings, 5).is_some());
+    assert!(answer(open, settings, 5).is_some() && answer(open, settings, 1024).is_some());
     assert_eq!(answer(open, settings, 1025), None);
     assert_eq!(answer(open, settings.with_capacity(14).unwrap(), 5), None);
     assert_eq!(answer(open.workers(1), settings.with_unmet(Unmet::Blocks).unwrap(), 5), None);
     assert_eq!(answer(open.lose_unmet(), settings.with_unmet(Unmet::Lost).unwrap(), 5), None);
+}
+
+#[test]
+fn a_rule_keeps_what_it_learnt_when_it_becomes_an_any_rule() {
+    let mut controller = adaptive(settings(Goal::Weight(0.9)));
+    Simulation::new(&poisson(5, &[(500, 10.0)])).run(&mut controller);
+    let answer = controller.rule().what_if(5).unwrap();
+    assert_eq!(AnyRule::from(controller.rule().clone()).what_if(5), Some(answer));
 }
