@@ -262,6 +262,21 @@ fn cost_that_was_trimmed_short_leaves_with_the_last_tuple() {
 }
 
 #[test]
+fn cost_that_was_confirmed_short_leaves_when_its_tuple_is_trimmed() {
+    let mut controller = Controller::new(Settings::new(1000, 100, 1000).unwrap(), Adaptive::new());
+    let (at, tuple) = (Tick(0), |cost| Load::new(1, 10).with_cost(cost));
+    let mut recovery_after = |events: &[Event]| {
+        events.iter().for_each(|&event| controller.observe(event).unwrap());
+        controller.report().recovery_ticks
+    };
+    let sent = |cost| [Event::shipped(at, tuple(cost)), Event::confirmed(at, tuple(cost))];
+    assert_eq!(recovery_after(&[30, 7, 5].map(|cost| Event::queued(at, tuple(cost)))), 42);
+    assert_eq!(recovery_after(&sent(20)), 22);
+    assert_eq!(recovery_after(&[Event::trimmed(at, tuple(30))]), 12);
+    assert_eq!(recovery_after(&sent(7)), 5);
+}
+
+#[test]
 fn an_update_that_is_a_whole_interval_late_starts_a_new_beat() {
     let mut controller = Controller::new(settings(), Adaptive::new());
     let interval = settings().interval_ticks();
