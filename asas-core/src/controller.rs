@@ -70,8 +70,9 @@ impl<R: Rule> Controller<R> {
         if !self.update_due() {
             return Decision { reason: Reason::NotDue, ..self.observer.decision };
         }
-        self.observer.decision = self.rule.decide_from(&self.observer.close_window());
-        self.observer.decision
+        let decision = self.rule.decide_from(&self.observer.close_window());
+        self.observer.apply(&decision);
+        decision
     }
 
     /// The backlog, the recovery time that it implies, and the totals.

@@ -107,6 +107,9 @@ impl Plan {
     ) -> Load {
         let mut taken = Load::NONE;
         for next in oldest_first {
+            if taken.tuples >= backlog.unshipped.tuples {
+                break;
+            }
             let with_next = taken.saturating_add(next);
             let wanted = match &self.trigger {
                 Trigger::Never => false,
@@ -115,14 +118,15 @@ impl Plan {
                 Trigger::Work(_) if 0 < taken.tuples && taken.tuples < settings.chunk => true,
                 Trigger::Work(limits) => {
                     // Only a message's first chunk may overdraw the bandwidth.
-                    let bytes = with_next.bytes.saturating_add(settings.overhead_bytes.into());
                     let spare = limits.spare_until_bytes.saturating_sub(backlog.shipped_bytes);
-                    let affordable = if taken.tuples == 0 { spare > 0 } else { bytes <= spare };
+                    let payload = spare.checked_sub(settings.overhead_bytes.into());
+                    let fits = payload.is_some_and(|most| with_next.bytes <= most);
+                    let affordable = if taken.tuples == 0 { spare > 0 } else { fits };
                     let left_ticks = self.prices.work_ticks(&backlog.unshipped.without(&taken));
                     limits.wants(left_ticks, taken.tuples < backlog.lost, affordable)
                 }
             };
-            if !wanted || taken.tuples >= backlog.unshipped.tuples {
+            if !wanted {
                 break;
             }
             taken = with_next;

@@ -3,6 +3,7 @@
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct History<T, const N: usize> {
     values: [T; N],
+    /// From 0 to `N`, which stands for 0.
     oldest: usize,
 }
 
@@ -16,10 +17,9 @@ impl<T: Copy, const N: usize> History<T, N> {
     /// Records `value` in place of the oldest one, which it returns.
     #[inline]
     pub fn push(&mut self, value: T) -> T {
-        let slot = self.values.get_mut(self.oldest);
-        let next = self.oldest.wrapping_add(1);
-        self.oldest = if next < N { next } else { 0 };
-        slot.map_or(value, |slot| core::mem::replace(slot, value))
+        let slot = if self.oldest < N { self.oldest } else { 0 };
+        self.oldest = slot.wrapping_add(1);
+        core::mem::replace(&mut self.values[slot], value)
     }
 
     /// The values, oldest first.

@@ -28,6 +28,7 @@ pub(crate) struct Measured {
 impl Measured {
     const NONE: Self = Self { count: 0, ticks: 0 };
 
+    #[inline]
     fn add(&mut self, load: &Load) -> Result<(), EventError> {
         let count = self.count.checked_add(load.tuples).ok_or(EventError::Overflow)?;
         let ticks = self.ticks.checked_add(load.cost_ticks).ok_or(EventError::Overflow)?;
@@ -126,8 +127,8 @@ impl Ledger {
             reprocess: self.reprocess,
             delay: self.delay,
         };
-        let [queued, shipped, confirmed] =
-            [&self.queued, &self.shipped, &self.confirmed].map(|at| self.past_trim(at));
+        let queued = self.past_trim(&self.queued);
+        let (shipped, confirmed) = (self.past_trim(&self.shipped), self.past_trim(&self.confirmed));
         *self = Self { queued, shipped, confirmed, queued_at_start: queued, ..Self::EMPTY };
         sums
     }

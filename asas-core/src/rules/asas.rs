@@ -42,6 +42,7 @@ impl Default for Asas {
 impl<F: Real> Rule for Asas<F> {}
 
 impl<F: Real> Decide for Asas<F> {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let settings = &seen.settings;
         let estimates = self.models.estimate::<F>(seen);

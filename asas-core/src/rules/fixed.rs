@@ -27,6 +27,7 @@ impl FixedBatch {
 impl Rule for FixedBatch {}
 
 impl Decide for FixedBatch {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let (estimates, batch) = (self.models.estimate::<f32>(seen), seen.allowed(self.batch));
         estimates.decision(Trigger::Batch(batch), estimates.recovery_ticks(batch))
@@ -53,6 +54,7 @@ impl Default for ActiveStandby {
 impl Rule for ActiveStandby {}
 
 impl Decide for ActiveStandby {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         self.0.decide_from(seen)
     }
@@ -78,6 +80,7 @@ impl Default for UpstreamBackup {
 impl Rule for UpstreamBackup {}
 
 impl Decide for UpstreamBackup {
+    #[inline(always)]
     fn decide_from(&mut self, seen: &Seen) -> Decision {
         let estimates = self.0.estimate::<f32>(seen);
         let held = seen.sums.held.tuples;
