@@ -48,6 +48,7 @@ impl<F: Real> ForgettingMean<F> {
 
     /// Multiplies the weight of all samples so far by `keep`, from 0 to 1. Keeping 1 − 1/n before
     /// each sample gives a memory of about n samples.
+    #[inline(never)]
     pub fn forget(&mut self, keep: F) {
         self.amount = self.amount * keep;
         self.units = self.units * keep;

@@ -1,6 +1,4 @@
-use core::ops::Range;
-
-use crate::bins::Bins;
+use crate::bins::{Bins, Place};
 use crate::real::Real;
 
 /// The distribution of a level, such as a queue's length, in a fixed space.
@@ -40,10 +38,12 @@ impl<F: Real> Histogram<F> {
 
     /// A histogram of weights that were counted as integers, by [`Bins::index`].
     pub fn counted<W: Copy + Into<u64>>(bins: Bins, weights: &[W; Bins::COUNT]) -> Self {
-        let (mut histogram, mut sum) = (Self::new(bins), 0u64);
+        let (mut histogram, mut sum) = (Self::new(bins), F::ZERO);
         for (tail, weight) in histogram.tails.iter_mut().zip(weights).rev() {
-            sum = sum.saturating_add((*weight).into());
-            *tail = F::from_u64(sum);
+            if let weight @ 1.. = (*weight).into() {
+                sum = sum + F::from_u64(weight);
+            }
+            *tail = sum;
         }
         histogram
     }
@@ -66,13 +66,14 @@ impl<F: Real> Histogram<F> {
     }
 
     /// Multiplies every weight by `factor`, which must not be negative. Under 1, this forgets.
+    #[inline(never)]
     pub fn scale(&mut self, factor: F) {
         let factor = if factor.is_finite() { factor } else { F::ZERO };
-        for tail in &mut self.tails {
-            // Subnormal numbers are slow on many processors, and would never fade to zero.
-            *tail =
-                if *tail * factor >= F::min_positive_value() { *tail * factor } else { F::ZERO };
-        }
+        // Subnormal numbers are slow on many processors, and would never fade to zero.
+        let normal = self.tails.partition_point(|tail| *tail * factor >= F::min_positive_value());
+        let (kept, faded) = self.tails.split_at_mut_checked(normal).unwrap_or_default();
+        kept.iter_mut().for_each(|tail| *tail = *tail * factor);
+        faded.fill(F::ZERO);
     }
 
     /// The same weight in other bins. What falls outside them goes to the first or the last.
@@ -86,16 +87,9 @@ impl<F: Real> Histogram<F> {
     /// [`rebinned`](Self::rebinned), in place.
     pub fn rebin(&mut self, bins: Bins) {
         if bins != self.bins && self.total() > F::ZERO {
-            let (old, mut index) = (*self, 0);
-            let (mut start, mut end) = (old.bins.start(0), old.bins.start(1));
-            // Both sets of bins are in order, so one walk through them does.
-            for next in 1..Bins::COUNT {
-                let level = bins.start(next);
-                while level >= end && index < Bins::COUNT - 1 {
-                    index += 1;
-                    (start, end) = (end, old.bins.start(index + 1));
-                }
-                self.tails[next] = old.weight_within(index, start..end, level);
+            let old = *self;
+            for index in 1..Bins::COUNT {
+                self.tails[index] = old.weight_from(bins.start(index));
             }
         }
         self.bins = bins;
@@ -139,9 +133,9 @@ impl<F: Real> Histogram<F> {
         let mut tail = self.weight_from(from);
         let mut doubled = -tail;
         for next in self.bins.index(from).wrapping_add(1)..Bins::COUNT + 1 {
-            let to = self.bins.start(next);
-            doubled = doubled + F::from_u32(to.saturating_sub(from)) * (tail + self.tail(next));
-            (from, tail) = (to, self.tail(next));
+            let (to, next_tail) = (self.bins.start(next), self.tail(next));
+            doubled = doubled + F::from_u32(to.saturating_sub(from)) * (tail + next_tail);
+            (from, tail) = (to, next_tail);
         }
         (doubled / (self.total() + self.total()) + below_bins).max(F::ZERO)
     }
@@ -150,20 +144,12 @@ impl<F: Real> Histogram<F> {
         self.tails.get(index).copied().unwrap_or(F::ZERO)
     }
 
-    fn weight_from(&self, level: u32) -> F {
-        let index = self.bins.index(level);
-        let (start, end) = (self.bins.start(index), self.bins.start(index.wrapping_add(1)));
-        self.weight_within(index, start..end, level)
-    }
-
-    /// The weight from `level` up, given its bin and that bin's levels.
     #[inline(always)]
-    fn weight_within(&self, index: usize, Range { start, end }: Range<u32>, level: u32) -> F {
-        if level <= start {
+    fn weight_from(&self, level: u32) -> F {
+        let Place { index, past_start, width } = self.bins.place(level);
+        if past_start == 0 {
             return self.tail(index);
         }
-        let past = level.min(end).wrapping_sub(start);
-        let through = F::from_u32(past) / F::from_u32(end.saturating_sub(start).max(1));
-        self.tail(index) - self.weight_in(index) * through
+        self.tail(index) - self.weight_in(index) * (F::from_u32(past_start) / F::from_u32(width))
     }
 }

@@ -47,10 +47,15 @@ macro_rules! real {
                 count as Self
             }
 
-            #[inline]
+            #[inline(never)]
             fn from_u64(sum: u64) -> Self {
                 // A 32-bit FPU converts a short number in one instruction, and a long one in 30.
-                u32::try_from(sum).map_or_else(|_| sum as Self, Self::from_u32)
+                // Inlined, both would be worked out.
+                #[inline(never)]
+                fn from_long(sum: u64) -> $float {
+                    sum as $float
+                }
+                u32::try_from(sum).map_or_else(|_| from_long(sum), Self::from_u32)
             }
 
             #[inline]

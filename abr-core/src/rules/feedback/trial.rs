@@ -59,6 +59,7 @@ impl<F: Real> Trial<F> {
 
     /// The mean latency by Little's law, in which a fetch counts even before it has ended. That
     /// would charge the time of errors to the rest, so beside errors only what was reported counts.
+    #[inline(never)]
     pub(super) fn latency(&self) -> F {
         let is_mixed = self.errored > F::ZERO && self.reported > F::ZERO;
         (if is_mixed { self.reported } else { self.area }) / self.finished()
@@ -79,6 +80,7 @@ impl<F: Real> Trial<F> {
 
     /// The units that ran at once. The mean over time is too low if the source idled, and the mean
     /// as each fetch ended is too low if many ended together.
+    #[inline(never)]
     pub(super) fn concurrency(&self) -> F {
         (self.running_at_ends / self.fetches).max((self.area / self.ticks).min(self.allowed))
     }

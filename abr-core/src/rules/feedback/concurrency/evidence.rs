@@ -56,6 +56,7 @@ impl<F: Real> Evidence<F> {
 impl<F: Real> Concurrency<F> {
     /// The spread to reckon with. Latencies that look steady still wander from round to round, and
     /// a base of a few fetches may have been lucky, unless all fetches are much alike.
+    #[inline(never)]
     pub(super) fn spread(&self) -> F {
         let seen = self.spread.mean().unwrap_or(F::ZERO);
         let luck = (self.base.fetches.recip() * real(0.8)).min(seen + seen);

@@ -203,6 +203,7 @@ impl<F: Real> Concurrency<F> {
         }
     }
 
+    #[inline(never)]
     fn enter(&mut self, phase: Phase, limit: F) {
         (self.phase, self.limit) = (phase, limit.max(F::one()));
         self.previous = core::mem::replace(&mut self.trial, Trial::EMPTY);

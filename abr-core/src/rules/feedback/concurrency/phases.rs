@@ -145,6 +145,7 @@ impl<F: Real> Concurrency<F> {
     }
 
     /// Goes a step up from `running`, and less far the more the latency has risen already.
+    #[inline(never)]
     fn raise(&mut self, running: F, latency_ratio: F, size: F) {
         let step = (self.step / latency_ratio.max(F::one())).max(real(LEAST_STEP));
         let more = (running * step - running).min(running.max(size * real(WIDEST_LEAP)));
