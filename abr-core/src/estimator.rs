@@ -51,21 +51,15 @@ impl Estimator {
     /// Records an event. Those that concern only fetches in flight just let time pass.
     pub fn observe(&mut self, event: Event) -> Result<(), EventError> {
         let before =
-            Standing { shortfall: self.ledger.shortfall, running: 0, over_depth: i32::MAX };
+            &Standing { shortfall: self.ledger.shortfall, running: 0, over_depth: i32::MAX };
         let outcome = self.ledger.enter_watched(event, self.settings.unmet())?;
-        if let Some((before, ticks)) = self.timeline.confirmed_leap(event.at) {
-            self.pass(before, ticks);
-        }
-        let ticks = self.timeline.advance(event.at, || before);
-        self.pass(before, ticks);
+        self.timeline.advance(event.at, before, |standing, ticks| {
+            self.tally.pass(standing, ticks);
+            self.areas.pass(standing, ticks);
+            self.periods.add(standing.state(), ticks);
+        });
         self.tally.note(&Step { before, running_after: 0, event: &event, outcome });
         Ok(())
-    }
-
-    fn pass(&mut self, standing: Standing, ticks: u64) {
-        self.tally.pass(standing, ticks);
-        self.areas.pass(standing, ticks);
-        self.periods.add(standing.state(), ticks);
     }
 
     /// The averages since the start or the last [`restart`](Self::restart), once time has passed.

@@ -33,14 +33,14 @@ const RECENT_STEPS: u64 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Clock {
+    state: State,
+    stale_run: u8,
+    steps_back: u32,
     latest: Tick,
-    /// Where the clock stood before the reset or leap that is in doubt.
-    before_jump: Tick,
     /// The sum of the steps so far, each fading over `RECENT_STEPS` later ones.
     recent_ticks: u64,
-    steps_back: u32,
-    stale_run: u8,
-    state: State,
+    /// Where the clock stood before the reset or leap that is in doubt.
+    before_jump: Tick,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,26 +61,25 @@ impl Clock {
     /// Takes a reading and returns the ticks that have passed since the latest one.
     #[inline(always)]
     pub const fn advance(&mut self, now: Tick) -> u64 {
-        if self.is_ordinary(now) { self.step(now) } else { self.judge(now) }
+        match self.step(now) {
+            Some(ticks) => ticks,
+            None => self.judge(now),
+        }
     }
 
-    /// Whether the clock is running, and `now` is neither behind it nor a leap.
+    /// Takes an ordinary reading: the clock is running, and `now` is neither behind it nor a leap.
     #[inline(always)]
-    const fn is_ordinary(&self, now: Tick) -> bool {
-        matches!(self.state, State::Running)
-            && now.0 >= self.latest.0
-            && now.0.wrapping_sub(self.latest.0) <= self.recent_ticks
-    }
-
-    #[inline(always)]
-    const fn step(&mut self, now: Tick) -> u64 {
-        let ticks = now.0.wrapping_sub(self.latest.0);
+    const fn step(&mut self, now: Tick) -> Option<u64> {
+        let (ticks, is_behind) = now.0.overflowing_sub(self.latest.0);
+        if !matches!(self.state, State::Running) || is_behind || ticks > self.recent_ticks {
+            return None;
+        }
         (self.latest, self.stale_run) = (now, 0);
         if ticks > 0 {
             let kept = self.recent_ticks.wrapping_sub(self.recent_ticks / RECENT_STEPS);
             self.recent_ticks = kept.wrapping_add(ticks);
         }
-        ticks
+        Some(ticks)
     }
 
     /// Takes any other reading.
@@ -187,10 +186,7 @@ impl Default for Clock {
 /// let (mut timeline, mut area, mut level) = (Timeline::new(), Integral::new(), 0);
 /// // The third reading is stray. The gap before the fifth is real.
 /// for (at, new_level) in [(0, 3), (10, 3), (1 << 40, 3), (20, 1), (9020, 5), (9030, 0)] {
-///     if let Some((level, ticks)) = timeline.confirmed_leap(Tick(at)) {
-///         area.add(level, ticks);
-///     }
-///     area.add(level, timeline.advance(Tick(at), || level));
+///     timeline.advance(Tick(at), &level, |level, ticks| area.add(*level, ticks));
 ///     level = new_level;
 /// }
 /// assert_eq!(area.sum(), 3 * 20 + 9000 + 5 * 10);
@@ -209,37 +205,39 @@ impl<S: Copy> Timeline<S> {
         Self { clock: Clock::new(), held: None }
     }
 
-    /// The leap that a reading of `now` shows to be real, if any: its state and its ticks. Ask
-    /// once before each [`advance`](Self::advance).
+    /// Takes a reading that ends a span in `state`, and gives that state and its ticks to `spent`.
+    ///
+    /// A leap is given as no time at first. The reading that bears it out gives it before its own.
     #[inline(always)]
-    pub const fn confirmed_leap(&mut self, now: Tick) -> Option<(S, u64)> {
-        if !self.clock.is_in_doubt() {
-            return None;
-        }
-        match (self.clock.settle(now), self.held) {
-            (ticks @ 1.., Some(state)) => Some((state, ticks)),
-            _ => None,
-        }
+    pub fn advance(&mut self, now: Tick, state: &S, mut spent: impl FnMut(&S, u64)) {
+        let ticks = self.clock.step(now).unwrap_or_else(|| self.judge(now, state, &mut spent));
+        spent(state, ticks);
     }
 
-    /// Takes a reading, and returns the ticks since the latest one. For a leap it returns zero, and
-    /// asks for the `state` that the leap was spent in.
     #[inline(always)]
-    pub fn advance(&mut self, now: Tick, state: impl FnOnce() -> S) -> u64 {
-        if self.clock.is_ordinary(now) {
-            return self.clock.step(now);
-        }
+    fn judge(&mut self, now: Tick, state: &S, spent: impl FnOnce(&S, u64)) -> u64 {
+        self.settle(now, spent);
         let ticks = self.clock.judge(now);
         if self.clock.is_in_doubt() && ticks > 0 {
-            self.held = Some(state());
+            self.held = Some(*state);
             return 0;
         }
         ticks
     }
 
-    /// Takes a reading, and leaves the time since the latest one out, even if it is a leap.
-    #[inline]
-    pub const fn skip(&mut self, now: Tick) {
+    #[inline(always)]
+    fn settle(&mut self, now: Tick, spent: impl FnOnce(&S, u64)) {
+        if self.clock.is_in_doubt()
+            && let (ticks @ 1.., Some(state)) = (self.clock.settle(now), &self.held)
+        {
+            spent(state, ticks);
+        }
+    }
+
+    /// Takes a reading, and leaves the time since the latest one out, even if it is a leap. Only an
+    /// earlier leap that it bears out is given to `spent`.
+    pub fn skip(&mut self, now: Tick, spent: impl FnOnce(&S, u64)) {
+        self.settle(now, spent);
         if self.clock.advance(now) > 0 {
             self.held = None;
         }

@@ -18,7 +18,7 @@ impl Record for Either {
     const EMPTY_ROUND: Option<Self> = Some(Self::Round(Round::EMPTY));
 
     #[inline(always)]
-    fn pass(&mut self, standing: Standing, ticks: u64) {
+    fn pass(&mut self, standing: &Standing, ticks: u64) {
         match self {
             Self::Levels(levels) => levels.pass(standing, ticks),
             Self::Round(round) => round.pass(standing, ticks),
@@ -26,10 +26,10 @@ impl Record for Either {
     }
 
     #[inline(always)]
-    fn note(&mut self, step: &Step) {
+    fn note(&mut self, step: &Step, tally: &Tally) {
         match self {
-            Self::Levels(levels) => levels.note(step),
-            Self::Round(round) => round.note(step),
+            Self::Levels(levels) => levels.note(step, tally),
+            Self::Round(round) => round.note(step, tally),
         }
     }
 

@@ -46,80 +46,72 @@ impl Ledger {
         self.lacking(resilience).min(self.room(capacity)).min(free)
     }
 
-    /// Says why an event cannot have happened, if it cannot.
+    /// Enters an event, or changes nothing if it cannot have happened.
     #[inline(always)]
-    pub(crate) fn check(
-        &self,
-        event: &Event,
+    pub(crate) fn enter(
+        &mut self,
+        &Event { kind, count, .. }: &Event,
         capacity: u32,
         unmet: Unmet,
-    ) -> Result<(), EventError> {
-        let at_most = |most: u32, error| if event.count <= most { Ok(()) } else { Err(error) };
-        match event.kind {
-            Kind::Demand if unmet != Unmet::Lost => {
-                at_most(i32::MAX.wrapping_sub(self.shortfall) as u32, EventError::TooManyWaiting)
-            }
-            Kind::Demand | Kind::Tick => Ok(()),
-            Kind::Started => at_most(self.room(capacity), EventError::NoRoom),
-            Kind::Delivered | Kind::Failed | Kind::Abandoned => {
-                at_most(self.in_flight, EventError::NotInFlight)
-            }
-            Kind::Cancelled => at_most(self.waiting(), EventError::NotWaiting),
-            // Items that go straight to waiting demands need no room.
-            Kind::Returned => {
-                at_most(self.room(capacity).saturating_add(self.waiting()), EventError::NoRoom)
-            }
-            Kind::Discarded => at_most(self.stock(), EventError::NotInStock),
-            Kind::StaleLanded => at_most(self.stale, EventError::NotStale),
-            Kind::Finished | Kind::Errored | Kind::WaitedForWork => {
-                at_most(self.running, EventError::NotRunning)
-            }
-        }
-    }
-
-    /// Enters an event that has passed [`check`](Self::check).
-    #[inline(always)]
-    pub(crate) fn enter(&mut self, &Event { kind, count, .. }: &Event, unmet: Unmet) -> Outcome {
+    ) -> Result<Outcome, EventError> {
+        use EventError::{NoRoom, NotInFlight, NotInStock, NotRunning, NotStale, NotWaiting};
+        let taken_from = |units: u32, error: EventError| units.checked_sub(count).ok_or(error);
         let mut outcome = Outcome::default();
         match kind {
             Kind::Demand => {
                 outcome.served = count.min(self.stock());
                 outcome.missed = count.wrapping_sub(outcome.served);
                 let owed = if unmet == Unmet::Lost { outcome.served } else { count };
+                if owed > i32::MAX.wrapping_sub(self.shortfall) as u32 {
+                    return Err(EventError::TooManyWaiting);
+                }
                 self.shortfall = self.shortfall.wrapping_add_unsigned(owed);
             }
             Kind::Started => {
+                taken_from(self.room(capacity), NoRoom)?;
                 self.in_flight = self.in_flight.wrapping_add(count);
                 self.running = self.running.wrapping_add(count);
             }
             Kind::Delivered => {
-                self.land(self.in_flight.wrapping_sub(count), self.stale);
+                self.land(taken_from(self.in_flight, NotInFlight)?, self.stale);
                 outcome.served = self.supply(count);
             }
             Kind::Tick => {}
-            Kind::Failed => self.land(self.in_flight.wrapping_sub(count), self.stale),
-            Kind::Cancelled => self.shortfall = self.shortfall.wrapping_sub_unsigned(count),
-            Kind::Returned => outcome.served = self.supply(count),
-            Kind::Discarded => self.shortfall = self.shortfall.wrapping_add_unsigned(count),
+            Kind::Failed => self.land(taken_from(self.in_flight, NotInFlight)?, self.stale),
+            Kind::Cancelled => {
+                taken_from(self.waiting(), NotWaiting)?;
+                self.shortfall = self.shortfall.wrapping_sub_unsigned(count);
+            }
+            Kind::Returned => {
+                // Items that go straight to waiting demands need no room.
+                taken_from(self.room(capacity).saturating_add(self.waiting()), NoRoom)?;
+                outcome.served = self.supply(count);
+            }
+            Kind::Discarded => {
+                taken_from(self.stock(), NotInStock)?;
+                self.shortfall = self.shortfall.wrapping_add_unsigned(count);
+            }
             Kind::Abandoned => {
-                self.in_flight = self.in_flight.wrapping_sub(count);
+                self.in_flight = taken_from(self.in_flight, NotInFlight)?;
                 self.stale = self.stale.wrapping_add(count);
             }
-            Kind::StaleLanded => self.land(self.in_flight, self.stale.wrapping_sub(count)),
+            Kind::StaleLanded => self.land(self.in_flight, taken_from(self.stale, NotStale)?),
             Kind::Finished | Kind::Errored | Kind::WaitedForWork => {
-                self.running = self.running.wrapping_sub(count);
+                self.running = taken_from(self.running, NotRunning)?;
             }
         }
-        outcome
+        Ok(outcome)
     }
 
     /// Leaves these fetches. Any that has landed, and was not reported to have ended, ends now.
+    #[inline]
     fn land(&mut self, in_flight: u32, stale: u32) {
         (self.in_flight, self.stale) = (in_flight, stale);
         self.running = self.running.min(in_flight.wrapping_add(stale));
     }
 
     /// Takes in items, and returns how many go to waiting demands.
+    #[inline]
     fn supply(&mut self, count: u32) -> u32 {
         let served = count.min(self.waiting());
         self.shortfall = self.shortfall.wrapping_sub_unsigned(count);
@@ -137,8 +129,6 @@ impl Ledger {
             Kind::Delivered => Kind::Returned,
             _ => Kind::Tick,
         };
-        let event = &Event { kind, ..event };
-        self.check(event, Settings::MAX_CAPACITY, unmet)?;
-        Ok(self.enter(event, unmet))
+        self.enter(&Event { kind, ..event }, Settings::MAX_CAPACITY, unmet)
     }
 }

@@ -11,7 +11,7 @@ use crate::settings::Settings;
 /// The time spent, and the demands that arrived, at each level.
 ///
 /// The *level* is settled resilience − stock + waiting: the demands not yet replaced, without the
-/// extra fetches that a change of resilience causes.
+/// extra fetches that a change of resilience causes. The sums wrap, which takes a window of 2⁶⁴ ticks.
 #[derive(Clone, Copy, Debug)]
 pub struct Levels {
     pub(crate) ticks: [u64; Bins::COUNT],
@@ -20,7 +20,6 @@ pub struct Levels {
     /// A plan that comes after these have begun to fill keeps its own for the next window.
     pub(crate) bins: Bins,
     pub(crate) plan: Plan,
-    pub(crate) demand_events: u32,
     pub(crate) peak: u32,
     /// The bin of the level that the latest event found.
     bin: u8,
@@ -32,27 +31,27 @@ impl Record for Levels {
         demands: [0; Bins::COUNT],
         bins: Plan::FIRST.bins,
         plan: Plan::FIRST,
-        demand_events: 0,
         peak: 0,
         bin: 0,
     };
 
     #[inline(always)]
-    fn pass(&mut self, standing: Standing, ticks: u64) {
-        // Whatever is in stock has taken effect, so no level is negative.
-        self.plan.settled = self.plan.settled.max(standing.stock());
+    fn pass(&mut self, standing: &Standing, ticks: u64) {
+        if standing.stock() > self.plan.settled {
+            // Whatever is in stock has taken effect, so no level is negative.
+            self.plan.settled = standing.stock();
+        }
         let level = self.plan.settled.wrapping_add_signed(standing.shortfall);
         self.peak = self.peak.max(level);
         let bin = self.bins.index(level) % Bins::COUNT;
         self.bin = bin as u8;
-        self.ticks[bin] = self.ticks[bin].saturating_add(ticks);
+        self.ticks[bin] = self.ticks[bin].wrapping_add(ticks);
     }
 
     #[inline(always)]
-    fn note(&mut self, step: &Step) {
+    fn note(&mut self, step: &Step, tally: &Tally) {
         if step.event.is_demand() {
-            self.demand_events = self.demand_events.saturating_add(1);
-            if self.demand_events <= u16::MAX.into() {
+            if tally.events <= u16::MAX.into() {
                 let level = self.plan.settled.wrapping_add_signed(step.before.shortfall);
                 let last = level.saturating_add(step.event.count.wrapping_sub(1));
                 let bin = if self.plan.whole { self.bins.index(last) } else { self.bin.into() };
@@ -70,12 +69,12 @@ impl Record for Levels {
         let length =
             if self.peak > self.plan.alarm { SHORTEST_WINDOW } else { self.plan.length.into() };
         // Demands that share one timestamp are kept until there is time to weigh them by.
-        self.demand_events >= length && tally.has_time()
+        tally.events >= length && tally.has_time()
     }
 
     fn restart(&mut self) {
         (self.ticks, self.demands) = ([0; Bins::COUNT], [0; Bins::COUNT]);
-        (self.bins, self.demand_events, self.peak) = (self.plan.bins, 0, 0);
+        (self.bins, self.peak) = (self.plan.bins, 0);
     }
 
     fn follow(&mut self, decision: &Decision, tally: &Tally) {

@@ -1,6 +1,6 @@
 use core::num::NonZeroU32;
 
-use sample_path::{Real, Tick, Timeline};
+use sample_path::{Real, Timeline};
 
 use super::ledger::Ledger;
 use super::record::{Record, Standing, Step, Tally};
@@ -48,11 +48,11 @@ const PATIENCE: u64 = 4;
 #[derive(Clone, Debug)]
 pub struct Observer<R: Rule = Adaptive> {
     timeline: Timeline<Standing>,
+    /// The window under way, with the settings, the resilience and the counts as they are now.
+    pub(crate) open: Stretch<R::Record>,
     reason: Reason,
     ticked: bool,
     patience_ticks: u64,
-    /// The window under way, with the settings, the resilience and the counts as they are now.
-    pub(crate) open: Stretch<R::Record>,
 }
 
 impl<R: Rule> Observer<R> {
@@ -79,19 +79,15 @@ impl<R: Rule> Observer<R> {
     /// Records an event in constant time, and says what to serve.
     #[inline]
     pub fn observe(&mut self, event: Event) -> Result<Outcome, EventError> {
-        let Frame { ledger, settings, .. } = &self.open.frame;
-        ledger.check(&event, settings.capacity(), settings.unmet())?;
-        self.pass_until(event.at, Frame::standing);
-
-        let before = self.open.frame.standing();
+        let before = &self.open.frame.standing();
         let Frame { ledger, settings, chosen_concurrency, .. } = &mut self.open.frame;
-        let outcome = ledger.enter(&event, settings.unmet());
+        let outcome = ledger.enter(&event, settings.capacity(), settings.unmet())?;
         if let (Kind::Errored, Some(limit)) = (event.kind, chosen_concurrency) {
             // Until the next decision its place stays empty, or refusals would burn up the input.
             *limit = NonZeroU32::new(limit.get().saturating_sub(event.count)).unwrap_or(*limit);
         }
         let running_after = ledger.running();
-        self.note(Step { before, running_after, event: &event, outcome });
+        self.record(&Step { before, running_after, event: &event, outcome });
         Ok(outcome)
     }
 
@@ -100,12 +96,8 @@ impl<R: Rule> Observer<R> {
     /// Use it while the source is empty or unreachable. No resilience would shorten that wait.
     pub fn observe_unmeasured(&mut self, event: Event) -> Result<Outcome, EventError> {
         let Frame { ledger, settings, .. } = &mut self.open.frame;
-        ledger.check(&event, settings.capacity(), settings.unmet())?;
-        let outcome = ledger.enter(&event, settings.unmet());
-        if let Some((before, ticks)) = self.timeline.confirmed_leap(event.at) {
-            self.pass_leap(before, ticks);
-        }
-        self.timeline.skip(event.at);
+        let outcome = ledger.enter(&event, settings.capacity(), settings.unmet())?;
+        self.timeline.skip(event.at, |was, ticks| self.open.pass(was, ticks));
         Ok(outcome)
     }
 
@@ -120,34 +112,19 @@ impl<R: Rule> Observer<R> {
             Kind::Delivered => running.saturating_sub(event.count),
             _ => running.max(ledger.lacking(*resilience)),
         };
-        let before = Standing { shortfall: before.shortfall, running, over_depth: i32::MAX };
-        self.pass_until(event.at, |_| before);
-        self.note(Step { before, running_after, event: &event, outcome });
+        let before = &Standing { shortfall: before.shortfall, running, over_depth: i32::MAX };
+        self.record(&Step { before, running_after, event: &event, outcome });
         Ok(())
     }
 
-    /// Adds the time since the last event to the window. Inlined, it would leave a small core too
-    /// few registers.
-    #[cfg_attr(target_pointer_width = "32", inline(never))]
-    fn pass_until(&mut self, now: Tick, standing: impl Fn(&Frame) -> Standing) {
-        if let Some((before, ticks)) = self.timeline.confirmed_leap(now) {
-            self.pass_leap(before, ticks);
-        }
-        let ticks = self.timeline.advance(now, || standing(&self.open.frame));
-        self.open.pass(standing(&self.open.frame), ticks);
-    }
-
+    /// Adds the time since the last event to the window, and then the event.
     #[inline(always)]
-    fn note(&mut self, step: Step) {
-        self.open.note(&step);
+    fn record(&mut self, step: &Step) {
+        self.timeline.advance(step.event.at, step.before, |was, ticks| self.open.pass(was, ticks));
+        self.open.note(step);
         if step.event.kind == Kind::Tick {
             self.ticked = true;
         }
-    }
-
-    #[cold]
-    fn pass_leap(&mut self, standing: Standing, ticks: u64) {
-        self.open.pass(standing, ticks);
     }
 
     /// How many fetches to start now. Report those that do start, which may be fewer.
@@ -177,12 +154,12 @@ impl<R: Rule> Observer<R> {
 
     /// Starts the next window.
     pub(crate) fn restart(&mut self) {
-        let tally = core::mem::replace(&mut self.open.frame.tally, Tally::EMPTY);
+        let tally = &mut self.open.frame.tally;
         let ticks = tally.time.total_ticks();
         if tally.demands > 0 && ticks > 0 {
             self.patience_ticks = ticks.saturating_mul(PATIENCE);
         }
-        self.ticked = false;
+        (*tally, self.ticked) = (Tally::EMPTY, false);
         self.open.record.restart();
     }
 

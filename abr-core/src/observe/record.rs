@@ -34,14 +34,14 @@ impl Standing {
 
     /// [`STOCKED`], [`STARVED`], or the state between them with neither stock nor waiting.
     pub(crate) const fn state(&self) -> usize {
-        (self.shortfall >= 0) as usize + (self.shortfall > 0) as usize
+        self.shortfall.signum().wrapping_add(1) as usize
     }
 }
 
 /// An event, with what it found and what it did.
 #[derive(Clone, Copy, Debug)]
 pub struct Step<'a> {
-    pub(crate) before: Standing,
+    pub(crate) before: &'a Standing,
     pub(crate) running_after: u32,
     pub(crate) event: &'a Event,
     pub(crate) outcome: Outcome,
@@ -56,7 +56,7 @@ pub struct Tally {
     /// Those of them that found no stock.
     pub(crate) misses: u64,
     /// Demand events, and those of them that missed any unit.
-    events: u32,
+    pub(crate) events: u32,
     short_events: u32,
 }
 
@@ -65,7 +65,7 @@ impl Tally {
         Self { time: Occupancy::new(), demands: 0, misses: 0, events: 0, short_events: 0 };
 
     #[inline(always)]
-    pub(crate) fn pass(&mut self, standing: Standing, ticks: u64) {
+    pub(crate) fn pass(&mut self, standing: &Standing, ticks: u64) {
         self.time.add(standing.state(), ticks);
     }
 
@@ -74,11 +74,12 @@ impl Tally {
         if step.event.is_demand() {
             self.demands = self.demands.wrapping_add(step.event.count.into());
             self.misses = self.misses.wrapping_add(step.outcome.missed.into());
-            self.events = self.events.wrapping_add(1);
+            self.events = self.events.saturating_add(1);
             self.short_events = self.short_events.wrapping_add((step.outcome.missed > 0).into());
         }
     }
 
+    /// Cheaper than the total, for the check after every event.
     pub(crate) fn has_time(&self) -> bool {
         (0..3).any(|state| self.time.ticks_in(state) > 0)
     }
@@ -105,11 +106,12 @@ pub trait Record: Copy + core::fmt::Debug + Send + Sync + Unpin {
     /// Records that the buffer stood so for some ticks, or for none. This and [`note`](Self::note) take
     /// constant time, with no division and no floating point. They are always inlined: a build for size
     /// would pass their arguments through the stack, and take nearly twice as long.
-    fn pass(&mut self, standing: Standing, ticks: u64);
+    fn pass(&mut self, standing: &Standing, ticks: u64);
 
-    /// Records an event. [`pass`](Self::pass) has just been given the time that led up to it.
+    /// Records an event that `tally` has counted. [`pass`](Self::pass) has just been given the time
+    /// that led up to it.
     #[inline(always)]
-    fn note(&mut self, _step: &Step) {}
+    fn note(&mut self, _step: &Step, _tally: &Tally) {}
 
     /// Whether the window has all the demands that it needs.
     #[inline]
@@ -137,7 +139,7 @@ impl Record for Areas {
     const EMPTY: Self = Self { stock: Integral::new(), waiting: Integral::new() };
 
     #[inline(always)]
-    fn pass(&mut self, Standing { shortfall, .. }: Standing, ticks: u64) {
+    fn pass(&mut self, &Standing { shortfall, .. }: &Standing, ticks: u64) {
         let area = if shortfall < 0 { &mut self.stock } else { &mut self.waiting };
         area.add(shortfall.unsigned_abs(), ticks);
     }

@@ -20,7 +20,6 @@ const UNANSWERED_DEMANDS: u32 = 32;
 #[derive(Clone, Copy, Debug)]
 pub struct Round {
     pub(crate) areas: Areas,
-    pub(crate) demand_events: u32,
     /// The least stock that a demand left.
     pub(crate) least_stock: u32,
 
@@ -120,7 +119,6 @@ impl Round {
 impl Record for Round {
     const EMPTY: Self = Self {
         areas: Areas::EMPTY,
-        demand_events: 0,
         least_stock: u32::MAX,
         depth_bound_ticks: 0,
         idle_ticks: 0,
@@ -149,7 +147,7 @@ impl Record for Round {
     };
 
     #[inline(always)]
-    fn pass(&mut self, standing: Standing, ticks: u64) {
+    fn pass(&mut self, standing: &Standing, ticks: u64) {
         if ticks == 0 {
             return;
         }
@@ -173,7 +171,7 @@ impl Record for Round {
     }
 
     #[inline(always)]
-    fn note(&mut self, step: &Step) {
+    fn note(&mut self, step: &Step, _: &Tally) {
         let Step { before, running_after, event, outcome } = *step;
         self.lasting.running = running_after;
         if running_after < before.running {
@@ -181,7 +179,6 @@ impl Record for Round {
         }
         if event.is_demand() {
             self.lasting.active_at = self.lasting.now;
-            self.demand_events = self.demand_events.saturating_add(1);
             let stock = before.stock().wrapping_sub(outcome.served);
             self.least_stock = self.least_stock.min(stock);
         }
@@ -191,8 +188,8 @@ impl Record for Round {
     fn is_full(&self, tally: &Tally, settings: &Settings) -> bool {
         let (plan, ticks) = (self.lasting.plan, tally.time.total_ticks());
         let enough = (self.is_whole() && self.fetches >= plan.fetches)
-            || self.demand_events >= UNANSWERED_DEMANDS.saturating_add(self.fetches.saturating_mul(4))
-            || (plan.until_demand && self.demand_events > 0)
+            || tally.events >= UNANSWERED_DEMANDS.saturating_add(self.fetches.saturating_mul(4))
+            || (plan.until_demand && tally.events > 0)
             // The consumer's pace must be followed faster than items age.
             || settings.longest_age().is_some_and(|age| ticks >= age / 4);
         enough && ticks > 0

@@ -21,7 +21,7 @@ pub(crate) struct Stretch<R> {
 
 impl<R: Record> Stretch<R> {
     #[inline(always)]
-    pub(crate) fn pass(&mut self, standing: Standing, ticks: u64) {
+    pub(crate) fn pass(&mut self, standing: &Standing, ticks: u64) {
         self.frame.tally.pass(standing, ticks);
         self.record.pass(standing, ticks);
     }
@@ -29,20 +29,20 @@ impl<R: Record> Stretch<R> {
     #[inline(always)]
     pub(crate) fn note(&mut self, step: &Step) {
         self.frame.tally.note(step);
-        self.record.note(step);
+        self.record.note(step, &self.frame.tally);
     }
 }
 
 /// The part of a window that is the same for every rule.
 #[derive(Clone, Copy, Debug)]
 pub struct Frame {
-    pub(crate) settings: Settings,
+    /// The counts after the window's latest event.
+    pub(crate) ledger: Ledger,
     pub(crate) resilience: u32,
     /// The rule's limit on the units that run at once, before the bounds in the settings.
     pub(crate) chosen_concurrency: Option<NonZeroU32>,
-    /// The counts after the window's latest event.
-    pub(crate) ledger: Ledger,
     pub(crate) tally: Tally,
+    pub(crate) settings: Settings,
 }
 
 impl Frame {

@@ -136,10 +136,10 @@ impl<F: Real> Sealed for Adaptive<F> {
 
 impl<F: Real> Adaptive<F> {
     fn choose_quantile(&mut self, frame: &Frame, levels: &Levels) -> Decision {
-        let Some(sample) = Sample::<F>::new(frame, levels) else {
+        if !frame.tally.has_time() {
             return frame.hold(Reason::NoTimePassed, None);
-        };
-        let settings = frame.settings;
+        }
+        let (sample, settings) = (Sample::<F>::new(frame, levels), &frame.settings);
         self.terms = (settings.capacity(), settings.goal().share());
         let quantile = self.half.quantile();
         let (wish, plan) = quantile.choose(&sample);

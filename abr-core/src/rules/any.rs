@@ -76,7 +76,7 @@ impl Sealed for AnyRule {
 
     #[inline]
     fn claim(&self, record: &mut AnyRecord) {
-        record.adaptive = Some(matches!(self, Self::Adaptive(_)));
+        record.adaptive.get_or_insert_with(|| matches!(self, Self::Adaptive(_)));
     }
 }
 
@@ -94,7 +94,7 @@ impl Record for AnyRecord {
         Some(Self { either: Either::Round(Round::EMPTY), ..Self::EMPTY });
 
     #[inline(always)]
-    fn pass(&mut self, standing: Standing, ticks: u64) {
+    fn pass(&mut self, standing: &Standing, ticks: u64) {
         if self.adaptive != Some(true) {
             self.areas.pass(standing, ticks);
         }
@@ -104,9 +104,9 @@ impl Record for AnyRecord {
     }
 
     #[inline(always)]
-    fn note(&mut self, step: &Step) {
+    fn note(&mut self, step: &Step, tally: &Tally) {
         if self.adaptive != Some(false) {
-            self.either.note(step);
+            self.either.note(step, tally);
         }
     }
 

@@ -77,10 +77,7 @@ fn gaps_that_recur_are_no_leaps_until_they_are_forgotten() {
 fn time_in_states(readings: impl IntoIterator<Item = (u64, bool)>) -> [u64; 2] {
     let (mut timeline, mut time) = (Timeline::<bool>::default(), [0; 2]);
     for (at, state) in readings {
-        if let Some((state, ticks)) = timeline.confirmed_leap(Tick(at)) {
-            time[usize::from(state)] += ticks;
-        }
-        time[usize::from(state)] += timeline.advance(Tick(at), || state);
+        timeline.advance(Tick(at), &state, |state, ticks| time[usize::from(*state)] += ticks);
     }
     time
 }
@@ -93,13 +90,15 @@ fn a_real_reset_loses_only_the_step_that_it_falls_in() {
 
 #[test]
 fn a_skipped_leap_is_never_given() {
-    let mut timeline = Timeline::new();
-    for at in [0, 1, 1000] {
-        timeline.advance(Tick(at), || ());
+    let (mut timeline, mut spans) = (Timeline::new(), Vec::new());
+    let mut spent = |state: &char, ticks| spans.push((*state, ticks));
+    for (at, state) in [(0, 'a'), (1, 'b'), (1000, 'c')] {
+        timeline.advance(Tick(at), &state, &mut spent);
     }
-    assert_eq!(timeline.confirmed_leap(Tick(1001)), Some(((), 999)));
-    timeline.skip(Tick(1_000_000));
-    assert_eq!(timeline.confirmed_leap(Tick(1_000_001)), None);
+    // This bears out the first leap, and is the second.
+    timeline.skip(Tick(1_000_000), &mut spent);
+    timeline.advance(Tick(1_000_001), &'d', &mut spent);
+    assert_eq!(spans, [('a', 0), ('b', 1), ('c', 0), ('c', 999), ('d', 1)]);
 }
 
 proptest! {

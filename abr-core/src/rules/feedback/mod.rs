@@ -122,7 +122,7 @@ impl<F: Real> Feedback<F> {
         let silent = round.ticks_unanswered().saturating_mul(round.lasting.running.into());
         self.latency
             .add(F::from_u64(round.area().saturating_sub(silent)), F::from_u64(round.ended));
-        let demand = F::from_u64(frame.tally.demands) / F::from_u32(round.demand_events.max(1));
+        let demand = F::from_u64(frame.tally.demands) / F::from_u32(frame.tally.events.max(1));
         self.size.mean().unwrap_or(demand).max(F::one())
     }
 

@@ -69,7 +69,7 @@ impl<F: Real> Sample<F> {
             size,
             depth_allows: F::from_u32(frame.resilience) + size,
             most_running: F::from_u32(most_running(&frame.settings)),
-            demand_events: round.demand_events,
+            demand_events: tally.events,
             demanded,
             missed: missed_share * demanded,
             stalled_ticks,

@@ -163,27 +163,27 @@ impl<F: Real> Quantile<F> {
 
     /// Remembers a window with demands, and starts afresh if the load has changed.
     fn learn(&mut self, sample: &Sample<F>) {
-        let mut seen = sample.seen;
-        seen.time.merge(&self.pause);
-        self.pause = Histogram::new(seen.time.bins());
+        let mut time = sample.seen.time;
+        time.merge(&self.pause);
+        self.pause = Histogram::new(time.bins());
         self.events = self.events.saturating_add(sample.demand_events);
         // Any source is idle before its first fetches, which says nothing of its kind.
         let idle_share =
             if self.events > 2 * SHORTEST_WINDOW { sample.idle_share } else { F::ZERO };
         let reach = self.regime.source().reach();
 
-        if self.regime.age > 0 && self.regime.is_overdue(seen.time.total()) {
+        if self.regime.age > 0 && self.regime.is_overdue(time.total()) {
             // A pause is no sign that the load after it differs from that before.
             let heaviest = self.regime.seen.time.total() * F::from_f32(HEAVIEST_PAUSE);
-            seen.time.scale((heaviest / seen.time.total()).min(F::one()));
-            return self.regime.add(sample, &seen, idle_share, reach);
+            time.scale((heaviest / time.total()).min(F::one()));
+            return self.regime.add(sample, &time, idle_share, reach);
         }
-        self.regime.seen.move_to(seen.time.bins());
+        self.regime.seen.move_to(time.bins());
         if !self.change.add(sample, &self.regime) {
             self.candidate = Regime::EMPTY;
         }
-        self.regime.add(sample, &seen, idle_share, reach);
-        self.candidate.add(sample, &seen, idle_share, CANDIDATE_REACH);
+        self.regime.add(sample, &time, idle_share, reach);
+        self.candidate.add(sample, &time, idle_share, CANDIDATE_REACH);
         if self.change.evidence() > F::one() {
             (self.regime, self.change) = (self.candidate, ChangeTest::NEW);
         }

@@ -1,6 +1,6 @@
 //! What is remembered of a *regime*: a stretch in which the load did not change.
 
-use sample_path::{ForgettingMean, Real};
+use sample_path::{ForgettingMean, Histogram, Real};
 
 use super::sample::{Histograms, Sample};
 use super::source::Source;
@@ -43,21 +43,21 @@ impl<F: Real> Regime<F> {
         idle_share: ForgettingMean::new(),
     };
 
-    /// Adds a window, with these in place of its own levels and idle share, and forgets over
+    /// Adds a window, with these in place of its own times and idle share, and forgets over
     /// `reach` times the age.
-    pub(super) fn add(&mut self, sample: &Sample<F>, seen: &Histograms<F>, idle: F, reach: f32) {
+    pub(super) fn add(&mut self, sample: &Sample<F>, time: &Histogram<F>, idle: F, reach: f32) {
         self.age = self.age.saturating_add(sample.demand_events);
         self.peak = self.peak.max(sample.peak);
         let horizon =
             (F::from_u32(self.age) * F::from_f32(reach)).min(F::from_f32(LONGEST_HORIZON));
         let keep = sample.kept_over(horizon);
 
-        self.longest_ticks = (self.longest_ticks * keep).max(seen.time.total());
-        self.seen.move_to(seen.time.bins());
+        self.longest_ticks = (self.longest_ticks * keep).max(time.total());
+        self.seen.move_to(time.bins());
         self.seen.time.scale(keep);
-        self.seen.time.merge(&seen.time);
+        self.seen.time.merge(time);
         self.seen.demands.scale(keep);
-        self.seen.demands.merge(&seen.demands);
+        self.seen.demands.merge(&sample.seen.demands);
         self.size.forget(keep);
         self.size.add(sample.units, sample.events);
         self.idle_share.forget(sample.kept_over(horizon * F::from_f32(IDLE_REACH)));

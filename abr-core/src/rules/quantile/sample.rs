@@ -63,41 +63,39 @@ pub(crate) struct Sample<'a, F> {
 }
 
 impl<'a, F: Real> Sample<'a, F> {
-    /// `None` if no time passed.
-    pub(crate) fn new(frame: &'a Frame, levels: &Levels) -> Option<Self> {
+    /// Some time must have passed.
+    pub(crate) fn new(frame: &'a Frame, levels: &Levels) -> Self {
         let (tally, bins) = (&frame.tally, levels.bins);
-        if tally.time.total_ticks() == 0 {
-            return None;
-        }
         let (ticks, units) = (F::from_u64(tally.time.total_ticks()), F::from_u64(tally.demands));
-        let (events, demands) =
-            (F::from_u32(levels.demand_events), Histogram::counted(bins, &levels.demands));
+        let events = F::from_u32(tally.events);
+        let demands = Histogram::counted(bins, &levels.demands);
         let mut time = Histogram::counted(bins, &levels.ticks);
-        let area = time.mean_above(0) * ticks;
-        let coarse_clock = ticks < events && area + area < units;
+        let mut mean = time.mean_above(0);
+        let coarse_clock = ticks < events && (mean + mean) * ticks < units;
         if coarse_clock {
             // The clock sees one level in a tick. The demands see them all, and stand in for it.
             time = demands;
             time.scale(ticks / demands.total());
+            mean = time.mean_above(0);
         }
         let settled = levels.plan.settled.max(frame.ledger.stock());
         let last = settled.saturating_add_signed(frame.ledger.shortfall);
-        Some(Self {
+        Self {
             frame,
             plan: Plan { settled, ..levels.plan },
             last,
             peak: levels.peak.max(last),
-            demand_events: levels.demand_events,
+            demand_events: tally.events,
             units,
             events,
             coarse_clock,
-            mean: time.mean_above(0),
+            mean,
             idle_share: if bins.start(0) > 0 { F::ZERO } else { time.weight_in(0) / ticks },
             stocked_share: F::from_u64(tally.time.ticks_in(STOCKED)) / ticks,
             starved_share: F::from_u64(tally.time.ticks_in(STARVED)) / ticks,
             missed_share: tally.missed_share(frame.settings.goal()),
             seen: Histograms { time, demands },
-        })
+        }
     }
 
     pub(crate) const fn goal(&self) -> Goal {

@@ -2,7 +2,8 @@ use sample_path::*;
 
 pub fn keep_recording() {
     keep!(Clock: advance, is_in_doubt);
-    keep!(Timeline<u32>: confirmed_leap, skip, advance as fn(_, _, fn() -> u32) -> _);
+    keep!(Timeline<u32>: advance as fn(_, _, _, fn(&u32, u64)));
+    keep!(Timeline<u32>: skip as fn(_, _, fn(&u32, u64)));
     keep!(Bins: index);
     keep!(Integral: add);
     keep!(Occupancy<3>: add);
