@@ -153,6 +153,7 @@ impl<const N: usize> LinkBudget<N> {
 
     /// How many places are taken.
     pub fn members(&self) -> usize {
+        // `count` would link an overflow check, and with it a panic.
         self.places.iter().fold(0, |count, place| count.wrapping_add(place.is_taken().into()))
     }
 }

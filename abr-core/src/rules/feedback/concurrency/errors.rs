@@ -15,7 +15,8 @@ const ERROR_SIGMAS: f32 = 3.0;
 /// Errors that outlast a cut to this share of the held limit are not from load.
 const DEEP_CUT: f32 = 0.7;
 
-/// So many errors in a row are an outage. Fewer would be met by chance where half of all files are missing.
+/// So many errors in a row are an outage. Fewer would be met by chance where half of all files
+/// are missing.
 const OUTAGE_FETCHES: f32 = 12.0;
 
 impl<F: Real> Concurrency<F> {

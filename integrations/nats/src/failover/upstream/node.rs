@@ -133,6 +133,7 @@ impl<'a, R: Rule> Node<'a, R> {
             }
             match self.cluster.publish(to, packet).await {
                 // The server has just changed. This counts as a loss, and is sent again in parts.
+                // One tuple has no parts, and would be lost for ever.
                 Err(Error::TooLarge { .. }) if tuples > 1 => {}
                 other => other?,
             }
