@@ -8,6 +8,8 @@ mod concurrency;
 mod depth;
 mod sample;
 pub(crate) mod shared;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use core::num::NonZeroU32;

@@ -17,6 +17,8 @@
 mod errors;
 mod evidence;
 mod phases;
+#[cfg(test)]
+mod tests;
 
 use core::num::NonZeroU32;
 
