@@ -7,6 +7,8 @@ mod change;
 mod regime;
 pub(super) mod sample;
 mod source;
+#[cfg(test)]
+mod tests;
 mod what_if;
 
 use sample_path::{Bins, Histogram, Real};
