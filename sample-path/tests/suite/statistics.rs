@@ -77,6 +77,27 @@ fn weight_is_even_within_a_wide_bin() {
 }
 
 #[test]
+fn the_last_bin_counts_and_moves_like_any_other() {
+    // Its levels are 124 to 127.
+    let last = histogram(Bins::even(0, 100), &[(124, 8)]);
+    assert_eq!((last.mean_above(0), last.mean_above(125)), (125.5, 0.75));
+    let fine = last.rebinned(Bins::even(123, 130));
+    assert_eq!([0, 1, 4, 5].map(|index| fine.weight_in(index)), [0.0, 2.0, 2.0, 0.0]);
+}
+
+#[test]
+fn scaling_multiplies_every_weight_and_drops_what_would_be_subnormal() {
+    let scaled = |factor| {
+        let mut histogram = histogram(Bins::even(0, 9), &[(0, 8), (1, 1)]);
+        histogram.scale(factor);
+        [0, 1].map(|index| histogram.weight_in(index))
+    };
+    assert_eq!([0.25, 3.0, f64::NAN].map(scaled), [[2.0, 0.25], [24.0, 3.0], [0.0, 0.0]]);
+    let least = f64::MIN_POSITIVE;
+    assert_eq!([least, least / 2.0].map(|factor| scaled(factor)[1]), [least, 0.0]);
+}
+
+#[test]
 fn a_histogram_that_has_forgotten_everything_answers_like_an_empty_one() {
     let mut histogram = Histogram::<f32>::new(Bins::even(7, 20));
     [1e9, f32::NAN, -1.0, f32::INFINITY].into_iter().for_each(|weight| histogram.add(9, weight));
@@ -117,4 +138,23 @@ fn totals_alone_give_the_mean_and_variance_of_one_unit() {
     assert!((9.0..9.2).contains(&cost.variance_over(1.0)), "{}", cost.variance_over(1.0));
     // Over as many units as are remembered, the mean's own error is as large again.
     assert!((2.0..2.05).contains(&(cost.variance_over(400.0) / 3600.0)));
+}
+
+#[test]
+fn there_is_no_variance_without_samples_or_without_units() {
+    let mut cost = ForgettingMean::<f64>::new();
+    assert_eq!(cost.variance_over(1.0), 0.0);
+    cost.add(10.0, 1.0);
+    cost.add(14.0, 1.0);
+    // One surprise of 4 in two units, and as much again for the mean's own error.
+    assert_eq!([2.0, 0.0, -1.0].map(|units| cost.variance_over(units)), [32.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_sample_counts_however_large_it_is_while_it_is_finite() {
+    let mut cost = ForgettingMean::<f32>::new();
+    cost.add(f32::INFINITY, 1.0);
+    cost.add(1.0, f32::INFINITY);
+    cost.add(2e30, 1e30);
+    assert_eq!(cost.mean(), Some(2.0));
 }

@@ -55,3 +55,13 @@ proptest! {
         prop_assert!(ours.to_bits().abs_diff(nearest.to_bits()) <= 1);
     }
 }
+
+#[test]
+fn an_integral_near_its_limit_saturates_on_a_small_step() {
+    for start in [u64::MAX - 5, u64::MAX << 32] {
+        let mut integral = Integral::new();
+        integral.add(1, start);
+        integral.add(1 << 16, 1 << 16);
+        assert_eq!(integral.sum(), u64::MAX);
+    }
+}

@@ -73,6 +73,44 @@ fn gaps_that_recur_are_no_leaps_until_they_are_forgotten() {
     assert_eq!(doubted, [true, true, false, true]);
 }
 
+/// Whether the clock is in doubt after these readings.
+fn doubts(readings: impl IntoIterator<Item = u64>) -> bool {
+    let mut clock = Clock::new();
+    readings.into_iter().for_each(|at| _ = clock.advance(Tick(at)));
+    clock.is_in_doubt()
+}
+
+#[test]
+fn a_step_of_exactly_halfway_to_zero_is_no_reset() {
+    assert_eq!([50, 49].map(|at| doubts([100, at])), [false, true]);
+}
+
+#[test]
+fn a_leap_is_longer_than_256_steps_however_often_the_clock_is_read_between_them() {
+    for (repeats, stray) in [(1, None), (500, None), (1, Some(1 << 40))] {
+        let steady = || [0, 10].into_iter().flat_map(|at| vec![at; repeats]).chain(stray);
+        let doubted = [2560, 2561].map(|step| doubts(steady().chain([10 + step])));
+        assert_eq!(doubted, [false, true], "{repeats}, {stray:?}");
+    }
+}
+
+#[test]
+fn a_jump_is_undone_only_by_a_reading_that_is_nearer_to_where_the_clock_stood() {
+    // From 1,000: the jump, the next reading, the time that it gives, and where the clock ends.
+    for (jump, next, ticks, now) in [
+        (3000, 1999, 999, 1999),
+        (3000, 2000, 0, 3000),
+        (3000, 3005, 5, 3005),
+        (200, 601, 0, 1000),
+        (200, 600, 400, 600),
+        (200, 150, 0, 200),
+    ] {
+        let mut clock = Clock::new();
+        let last = elapsed(&mut clock, &[999, 1000, jump, next])[3];
+        assert_eq!((last, clock.now()), (ticks, Some(Tick(now))), "{jump}, {next}");
+    }
+}
+
 /// The time in each of two states, where each reading names the state that it ends.
 fn time_in_states(readings: impl IntoIterator<Item = (u64, bool)>) -> [u64; 2] {
     let (mut timeline, mut time) = (Timeline::<bool>::default(), [0; 2]);
@@ -99,6 +137,27 @@ fn a_skipped_leap_is_never_given() {
     timeline.skip(Tick(1_000_000), &mut spent);
     timeline.advance(Tick(1_000_001), &'d', &mut spent);
     assert_eq!(spans, [('a', 0), ('b', 1), ('c', 0), ('c', 999), ('d', 1)]);
+}
+
+#[test]
+fn skipped_time_is_left_out_of_the_next_step() {
+    let mut timeline = Timeline::new();
+    timeline.advance(Tick(0), || ());
+    timeline.skip(Tick(10));
+    assert_eq!(timeline.advance(Tick(13), || ()), 3);
+}
+
+#[test]
+fn a_leap_in_doubt_outlasts_a_skip_of_no_time_but_can_be_forgotten() {
+    let mut timeline = Timeline::new();
+    for at in [0, 1, 1000] {
+        timeline.advance(Tick(at), || ());
+    }
+    timeline.skip(Tick(1000));
+    let mut forgetful = timeline;
+    forgetful.forget_leap();
+    let leaps = [timeline, forgetful].map(|mut it| it.confirmed_leap(Tick(1001)));
+    assert_eq!(leaps, [Some(((), 999)), None]);
 }
 
 proptest! {
