@@ -1,13 +1,16 @@
 //! Every test of the crate, in one program so that it links once.
 
 mod adaptive;
+mod age;
 mod boundaries;
 mod configuration;
 mod controller;
 mod due;
+mod estimates;
 mod faults;
 mod flow;
 mod link;
+mod planner;
 mod queue;
 mod restart;
 mod rig;
@@ -15,6 +18,7 @@ mod roles;
 mod slides;
 mod snapshots;
 mod stored;
+mod stores;
 mod stray;
 mod theory;
 mod time;

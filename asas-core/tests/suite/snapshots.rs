@@ -1,8 +1,9 @@
 //! The planner and the stores, with every message passed by the test.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::RangeInclusive;
 
+use asas_core::{ActiveStandby, SnapshotPolicy};
 use asas_core::{Alert, Chunk, MembershipError, Operator, QueueError, Replica, ReplicaId, Slot};
 use asas_core::{Snapshot, SnapshotError, SnapshotPlanner, SnapshotStore, UpstreamBackup};
 use sample_path_fixtures::cluster::Totals;
@@ -315,4 +316,39 @@ fn a_silent_primary_is_asked_to_save_again_only_once_it_answers() {
     assert_eq!((all.planner.snapshots(), all.rig.alerts()[0]), (tries, Alert::StateLost));
     all.heartbeats(2, &[P, SPARE]);
     assert_eq!((all.planner.snapshots(), all.rig.alerts()), (tries + 1, vec![]));
+}
+
+#[test]
+fn the_policy_says_how_many_snapshots_are_taken_and_an_idle_stream_gets_none() {
+    // One input a tick. A snapshot is smaller than two, and the queue fills four times.
+    let every_four = SnapshotPolicy::Every(NonZeroU64::new(4).unwrap());
+    for (policy, snapshots) in
+        [(SnapshotPolicy::InputsOnly, 0), (SnapshotPolicy::FewestBytes, 4), (every_four, 10)]
+    {
+        let mut all = Snapshots::new(Totals::new(1), [16; 3]);
+        all.planner = all.planner.clone().with_policy(policy);
+        all.stream(1..=39, &[P, S]);
+        all.heartbeats(5, &[P, S]);
+        assert_eq!((all.planner.snapshots(), all.failure()), (snapshots, None), "{policy:?}");
+    }
+}
+
+#[test]
+fn periodic_snapshots_give_way_to_inputs_for_a_second_after_a_failure() {
+    let mut all = Snapshots::new(Unreadable(Totals::new(20)), [320; 3]);
+    all.planner = all.planner.clone().with_policy(SnapshotPolicy::Every(NonZeroU64::MIN));
+    all.stream(1..=1000, &[P, S]);
+    assert_eq!((all.planner.snapshots(), &all.rig.delivered), (1, &expected(1000)));
+    all.stream(1001..=1001, &[P, S]);
+    assert_eq!(all.planner.snapshots(), 2);
+}
+
+#[test]
+fn inputs_that_both_replicas_have_are_kept_until_they_fill_half_the_queue() {
+    let mut all = totals();
+    all.rig = Rig::new(Totals::new(20), ActiveStandby::new(), 8);
+    all.stream(1..=3, &[P, S]);
+    assert_eq!(all.rig.trim_point(), 1);
+    all.stream(4..=4, &[P, S]);
+    assert_eq!(all.rig.trim_point(), 5);
 }

@@ -174,3 +174,6 @@ impl Choice {
         self.lag = self.lag.saturating_sub(fall).max(inputs);
     }
 }
+
+#[cfg(test)]
+mod tests;
