@@ -172,3 +172,6 @@ impl Pacer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

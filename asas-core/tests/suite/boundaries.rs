@@ -84,3 +84,78 @@ fn a_batch_that_can_fall_no_further_is_idle() {
         (Reason::OverRecovery, Some(1), true)
     );
 }
+
+/// The first decision after 50 bytes have been shipped, with a tuple of this cost waiting.
+fn after_a_shipment(settings: Settings, rule: impl Rule, waiting_ticks: Option<u64>) -> Decision {
+    let mut controller = Controller::new(settings, rule);
+    let tuple = |cost_ticks| Load::new(1, 50).with_cost(cost_ticks);
+    controller.observe(Event::queued(Tick(0), tuple(30))).unwrap();
+    controller.observe(Event::shipped(Tick(0), tuple(30))).unwrap();
+    if let Some(cost_ticks) = waiting_ticks {
+        controller.observe(Event::queued(Tick(0), tuple(cost_ticks))).unwrap();
+    }
+    controller.update()
+}
+
+#[test]
+fn the_adaptive_rule_is_idle_unless_a_tuple_waits_over_the_threshold_or_with_no_bytes_to_spare() {
+    for (bandwidth, waiting_ticks, idle) in
+        [(51, Some(100), true), (51, Some(101), false), (50, Some(1), false), (50, None, true)]
+    {
+        let settings = limits(bandwidth).with_priority(Priority::Bandwidth);
+        let decision = after_a_shipment(settings, Adaptive::new(), waiting_ticks);
+        assert_eq!(decision.idle, idle, "{bandwidth}, {waiting_ticks:?}");
+    }
+}
+
+#[test]
+fn work_that_no_bytes_are_left_for_counts_in_the_expected_recovery() {
+    let expected = [50, 51].map(|bandwidth| {
+        let settings = limits(bandwidth).with_priority(Priority::Bandwidth);
+        after_a_shipment(settings, Adaptive::new(), Some(150)).recovery_ticks
+    });
+    assert_eq!(expected, [150, 100]);
+}
+
+#[test]
+fn with_recovery_first_only_bytes_that_have_been_shipped_make_a_conflict() {
+    assert_eq!(after_one_tuple(limits(0), Adaptive::new(), 101).reason, Reason::WithinLimits);
+    assert_eq!(after_a_shipment(limits(0), Adaptive::new(), None).reason, Reason::Conflict);
+}
+
+#[test]
+fn a_batch_is_not_idle_while_it_moves_or_bandwidth_holds_it_up_against_recovery() {
+    // Bandwidth is passed throughout, and recovery by a batch of four or more.
+    for (batch, most, idle) in [(3, 9, false), (3, 3, true), (4, 4, false)] {
+        let settings = limits(0).with_priority(Priority::Bandwidth).with_batch(batch, 5).unwrap();
+        let decision = after_a_shipment(settings.with_max_batch(most).unwrap(), Asas::new(), None);
+        assert_eq!(decision.idle, idle, "{batch} of {most}");
+    }
+}
+
+#[test]
+fn with_no_bytes_to_spare_only_work_over_the_recovery_limit_is_due() {
+    let is_due = [100, 101].map(|cost_ticks| {
+        let settings = limits(0).with_slack(Slack::FastestRecovery);
+        let mut controller = Controller::new(settings, Adaptive::new());
+        controller.update();
+        let tuple = Load::new(1, 50).with_cost(cost_ticks);
+        controller.observe(Event::queued(Tick(0), tuple)).unwrap();
+        controller.due([tuple]).is_some()
+    });
+    assert_eq!(is_due, [false, true]);
+}
+
+#[test]
+fn a_large_cost_multiplies_exactly_until_it_saturates() {
+    // Each cost fits an `f32`. The third product is the largest of its form under 2⁶⁴.
+    let large = ((1 << 24) - 1) << 16;
+    for (cost_ticks, tuples) in
+        [(65_535, 3), (200_005, 3), (large, (1 << 24) + 1), (large, (1 << 24) + 2)]
+    {
+        let mut controller = Controller::new(limits(0).with_reprocess(cost_ticks), Adaptive::new());
+        controller.update();
+        controller.observe(Event::queued(Tick(0), Load::new(tuples, 0))).unwrap();
+        assert_eq!(controller.report().recovery_ticks, cost_ticks.saturating_mul(tuples.into()));
+    }
+}

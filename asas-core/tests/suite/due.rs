@@ -1,7 +1,7 @@
 //! What is due from a queue of the caller's own.
 
 use asas_core::{
-    Adaptive, Controller, Event, Load, Observer, Priority, Queue, Settings, Slot, Tick,
+    Adaptive, Asas, Controller, Event, Load, Observer, Priority, Queue, Settings, Slot, Tick,
 };
 use proptest::{collection::vec, option, prelude::*};
 
@@ -57,4 +57,14 @@ fn a_lost_shipment_waits_for_bandwidth_only_if_bandwidth_comes_first() {
         queue.mark_lost(Tick(1));
         assert_eq!(queue.ship(Tick(1)).is_some(), again, "{priority:?}, {bandwidth_limit}");
     }
+}
+
+#[test]
+fn a_threshold_applied_to_the_observer_of_a_batch_rule_ships_everything() {
+    let settings = Settings::new(1000, 200, 1000).unwrap();
+    let mut observer = Observer::<Asas>::new(settings);
+    observer.apply(&Controller::new(settings, Adaptive::new()).update());
+    let tuple = Load::new(1, 50).with_cost(1);
+    observer.observe(Event::queued(Tick(0), tuple)).unwrap();
+    assert_eq!(observer.due([tuple]), Some(tuple));
 }

@@ -1,6 +1,7 @@
 //! How much is sent at once, and what it is counted as.
 
 use asas_core::{ActiveStandby, Alert, AnyRule, Epoch, Refusal, Role, Settings, UpstreamBackup};
+use asas_core::{Adaptive, FixedBatch, Slack};
 use sample_path_fixtures::cluster::{Filter, Tumbling};
 
 use crate::rig::{P, Rig, S, SPARE, settings, source};
@@ -242,7 +243,7 @@ fn the_adaptive_rule_plans_with_what_heartbeats_leave_of_the_limit() {
         let settings = settings().with_limits(2, 500).unwrap().with_overhead(overhead);
         let settings =
             settings.with_priority(asas_core::Priority::Bandwidth).with_chunk(1000).unwrap();
-        let mut rig = rig_with(asas_core::Adaptive::new(), settings);
+        let mut rig = rig_with(Adaptive::new(), settings);
         for tuple in 0..300 {
             rig.push(tuple..=tuple);
             rig.next_heartbeat();
@@ -252,4 +253,106 @@ fn the_adaptive_rule_plans_with_what_heartbeats_leave_of_the_limit() {
     };
     let ratio = needed(10) / needed(0);
     assert!((1.9..2.1).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn the_fastest_recovery_is_bought_with_what_heartbeats_leave_of_the_limit() {
+    // 1,000 B/s lie evenly over 40 ticks of work, and 894 of the limit are usable.
+    for (overhead, left) in [(2, 694), (6, 294)] {
+        let settings = settings().with_limits(50, 1000).unwrap().with_overhead(overhead);
+        let settings = settings.with_slack(Slack::FastestRecovery).with_chunk(1000).unwrap();
+        let mut rig = Rig::new(Tumbling::new(40), Adaptive::new(), 64);
+        rig.upstream.set_settings(settings);
+        for tuple in 0..800 {
+            rig.push(tuple..=tuple);
+            rig.next_heartbeat();
+            rig.run(&[P, S]);
+        }
+        let threshold = rig.upstream.report().decision.threshold_ticks().unwrap();
+        assert!(threshold.abs_diff(40 * (1000 - left) / 1000) <= 1, "{threshold} for {overhead}");
+    }
+}
+
+fn lengths_to_standby(rig: &mut Rig<Tumbling>) -> Vec<usize> {
+    rig.feeds().iter().filter(|feed| feed.to == S).map(|feed| feed.tuples.len()).collect()
+}
+
+#[test]
+fn batches_that_are_due_together_share_a_feed_only_where_feeds_are_paced() {
+    for (settings, lengths) in [(settings(), &[2, 2, 2][..]), (paced(), &[6])] {
+        let mut rig = rig_with(FixedBatch::new(2).unwrap(), settings);
+        rig.push(1..=6);
+        assert_eq!(lengths_to_standby(&mut rig), lengths);
+    }
+}
+
+#[test]
+fn tuples_that_wait_for_the_standby_to_answer_count_as_unshipped() {
+    let mut rig = rig_with(ActiveStandby::new(), paced());
+    rig.push(1..=30);
+    assert_eq!(lengths_to_standby(&mut rig), [10, 10, 10]);
+    rig.push(31..=35);
+    assert_eq!((lengths_to_standby(&mut rig), rig.upstream.queue().unshipped()), (vec![], 31..36));
+}
+
+#[test]
+fn heartbeats_take_no_room_from_tuples_even_after_a_loss() {
+    let mut rig = rig_with(UpstreamBackup::new(), paced().with_overhead(21));
+    rig.push(1..=1);
+    rig.feeds();
+    rig.next_heartbeat();
+    rig.run(&[P]);
+    for _ in 0..5 {
+        rig.next_heartbeat();
+        rig.feeds();
+    }
+    rig.push(2..=100);
+    assert_eq!(round(&mut rig, 1), [10, 10, 10]);
+}
+
+#[test]
+fn an_assumed_cost_bounds_a_feed_only_if_it_is_under_a_quarter_of_the_detection_time() {
+    for (reprocess_ticks, lengths) in [(19, [1, 1, 1]), (20, [1, 2, 4])] {
+        let mut rig = rig_with(UpstreamBackup::new(), paced().with_reprocess(reprocess_ticks));
+        (0..100).for_each(|tuple| _ = rig.upstream.push(rig.now, tuple, 10, None));
+        assert_eq!([1; 3].map(|ticks| round(&mut rig, ticks)[0]), lengths);
+    }
+}
+
+#[test]
+fn a_standby_that_has_finished_its_work_is_silent_after_three_heartbeats_again() {
+    let mut rig = rig_with(ActiveStandby::new(), paced());
+    rig.upstream.push(rig.now, 1, 10, Some(20)).unwrap();
+    rig.run(&[P, S]);
+    let is_silent = [(); 3].map(|()| {
+        rig.next_heartbeat();
+        rig.run(&[P]);
+        !rig.alerts().is_empty()
+    });
+    assert_eq!(is_silent, [false, false, true]);
+}
+
+#[test]
+fn only_a_true_answer_from_before_its_promotion_makes_room_for_a_replay() {
+    for (stream, serials_ahead, replayed) in [(1, 0, true), (0, 0, false), (1, 100, false)] {
+        let mut rig = rig_with(ActiveStandby::new(), paced());
+        rig.push(1..=100);
+        let shipments = rig.feeds().into_iter().filter(|feed| feed.to == S);
+        shipments.for_each(|feed| rig.replica(S).receive(feed).unwrap());
+        rig.upstream.fail_over(rig.now).unwrap();
+        assert_eq!(lengths_to_standby(&mut rig), [0]);
+
+        let mut status = rig.replica(S).poll_status().unwrap();
+        (status.epoch.stream, status.serial) = (stream, status.serial + serials_ahead);
+        assert_eq!(rig.upstream.receive(rig.now, status), Err(Refusal::OldEpoch));
+        assert_eq!(!rig.feeds().is_empty(), replayed, "{status:?}");
+    }
+}
+
+#[test]
+fn a_heartbeat_counts_as_a_shipment_only_if_it_has_bytes() {
+    for (overhead, shipments) in [(0, 0), (1, 1)] {
+        let rig = rig_with(UpstreamBackup::new(), settings().with_overhead(overhead));
+        assert_eq!(rig.upstream.report().shipments, shipments);
+    }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use asas_core::{ActiveStandby, Adaptive, AnyRule, Controller, Epoch, Event, LinkBudget, LinkFull};
 use asas_core::{LinkMember, Load, Queue, Replica, Settings, SettingsError, Slot, Tick, Upstream};
+use asas_core::{Priority, Slack};
 use proptest::{collection::vec, prelude::*};
 use sample_path_fixtures::cluster::Filter;
 
@@ -262,6 +263,39 @@ fn a_stray_reading_far_ahead_at_most_doubles_one_second_and_one_behind_changes_n
         assert!((40_000..=most).contains(&busiest_second(&bytes)), "{stray}");
         assert!((40_000..=50_000).contains(&busiest_second(&bytes[4100..])), "{stray}");
         assert_eq!(link.members(), 3);
+    }
+}
+
+#[test]
+fn a_share_changes_only_the_limit_priority_and_slack_until_the_stream_has_its_own_limit_again() {
+    let mut link = LinkBudget::<1>::new(1000, 1).unwrap();
+    link.set_bandwidth_limit(100_000);
+    let mut stream = Stream::steady(LinkMember::new());
+    stream.queue.set_settings(settings().with_overhead(7).with_slack(Slack::FastestRecovery));
+    stream.renew(&mut link, 0).unwrap();
+    assert_eq!((link.bandwidth_limit(), stream.limit()), (100_000, 95_000));
+    let alone = settings().with_overhead(7).with_priority(Priority::Bandwidth);
+    assert_eq!(stream.queue.settings().with_limits(40, 0), Ok(alone));
+}
+
+#[test]
+fn the_link_is_divided_anew_only_once_in_ten_milliseconds() {
+    let mut link = LinkBudget::<2>::new(1000, 100_000).unwrap();
+    let mut streams = [0, 1].map(|_| Stream::steady(LinkMember::new()));
+    let limits = [0, 9, 10].map(|ms| {
+        streams
+            .each_mut()
+            .map(|stream| stream.renew(&mut link, ms).map(|()| stream.limit()).unwrap())
+    });
+    assert_eq!(limits, [[95_000, 0], [95_000, 0], [47_500, 47_500]]);
+}
+
+#[test]
+fn a_silent_member_keeps_its_place_for_exactly_two_seconds() {
+    for (ms, joined) in [(2000, Err(LinkFull)), (2001, Ok(()))] {
+        let mut link = LinkBudget::<1>::new(1000, 100_000).unwrap();
+        Stream::steady(LinkMember::new()).renew(&mut link, 0).unwrap();
+        assert_eq!(Stream::steady(LinkMember::new()).renew(&mut link, ms), joined);
     }
 }
 

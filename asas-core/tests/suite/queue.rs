@@ -240,3 +240,20 @@ fn a_delay_is_measured_only_by_an_answer_that_shows_the_shipment_arrived() {
         assert_eq!(threshold_after_late_answer(trimmed, confirmed), unmeasured, "{trimmed}");
     }
 }
+
+#[test]
+fn a_repeated_shipment_is_not_timed_since_the_answer_may_be_to_the_first() {
+    let is_measured = [false, true].map(|is_repeated| {
+        let mut queue = queue(8, Adaptive::new());
+        queue.push(NOW, 0, 1, Some(100)).unwrap();
+        queue.ship(NOW).unwrap();
+        if is_repeated {
+            queue.mark_lost(NOW);
+            queue.ship(NOW).unwrap();
+        }
+        queue.push(Tick(1), 1, 1, Some(1)).unwrap();
+        queue.confirm(Tick(20), 1).unwrap();
+        queue.update(Tick(20)).threshold_ticks() != Some(95)
+    });
+    assert_eq!(is_measured, [true, false]);
+}

@@ -1,7 +1,7 @@
 //! Upstream's record, a resumed stream, and what the sink is told of a new one.
 
 use asas_core::{ActiveStandby, Alert, Epoch, OutputId, QueueError, Record, RecordError, Refusal};
-use asas_core::{Relay, Slot, Upstream};
+use asas_core::{Downstream, Output, Relay, Slot, Upstream};
 use sample_path_fixtures::cluster::{Filter, Tumbling};
 
 use crate::rig::{P, Rig, S, Source, settings, source};
@@ -158,4 +158,32 @@ fn a_relay_acknowledges_only_what_is_stored_and_takes_the_rest_again_after_a_cra
     assert_eq!(relay.receive(outputs[2]), Ok((origins[2], 3)));
     relay.mark_stored(origins[2]);
     assert_eq!(relay.poll_ack().unwrap().delivered, Some(origins[2].id));
+}
+
+/// The output of `input`, in a stream where each input has one.
+fn output(stream: u64, input: u64) -> Output<()> {
+    let id = |input| OutputId { input, index: 0 };
+    Output::new(P, Epoch::first_of(stream), id(input), input.checked_sub(1).map(id), ())
+}
+
+#[test]
+fn a_stream_has_a_break_if_any_output_of_it_came_even_in_stream_zero_or_after_a_gap() {
+    for (old, delivered) in [(output(0, 0), true), (output(1, 5), false)] {
+        let mut downstream = Downstream::new();
+        assert_eq!((downstream.receive(old).is_ok(), downstream.poll_break()), (delivered, None));
+        downstream.receive(output(2, 0)).unwrap();
+        let told = downstream.poll_break().map(|it| (it.stream, it.delivered));
+        assert_eq!(told, Some((old.epoch.stream, delivered.then_some(old.id))));
+    }
+}
+
+#[test]
+fn a_relay_with_nothing_left_to_store_passes_on_a_gap_and_a_break_at_once() {
+    let mut relay = Relay::new(None);
+    let (origin, ()) = relay.receive(output(1, 0)).unwrap();
+    relay.mark_stored(origin);
+    assert_eq!(relay.receive(output(1, 2)), Err(Refusal::Gap));
+    assert_eq!(relay.poll_ack().map(|ack| (ack.delivered, ack.gap)), Some((Some(origin.id), true)));
+    relay.receive(output(2, 0)).unwrap();
+    assert_eq!(relay.poll_break().map(|it| it.stream), Some(1));
 }

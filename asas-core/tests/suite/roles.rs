@@ -234,6 +234,18 @@ fn a_standby_that_lost_one_batch_keeps_what_it_confirmed() {
 }
 
 #[test]
+fn an_overtaken_status_without_a_gap_takes_back_no_confirmation() {
+    let mut rig = Rig::new(Tumbling::new(9), ActiveStandby::new(), 64);
+    rig.push(1..=1);
+    let shipment = rig.feeds().pop().unwrap();
+    rig.replica(S).receive(shipment).unwrap();
+    let mut earlier = rig.report(S).unwrap();
+    earlier.next = 1;
+    rig.upstream.receive(rig.now, earlier).unwrap();
+    assert_eq!(rig.upstream.queue().to_replay(), 2..2);
+}
+
+#[test]
 fn downstream_may_be_one_input_ahead_of_a_new_primary() {
     let mut replica: Node<_> = Replica::new(S, Filter::new(1), vec![Slot::EMPTY; 4]);
     let epoch = Epoch::first_of(1);

@@ -69,6 +69,13 @@ fn a_timer_repeats_no_period_when_the_clock_steps_back() {
 }
 
 #[test]
+fn a_timer_is_idle_until_its_next_period() {
+    let mut timer = Timer::every(NonZeroU64::new(100).unwrap());
+    timer.poll::<()>(Tick(250));
+    assert_eq!([250, 299, 300, 450].map(|now| timer.idle_ticks(Tick(now))), [50, 1, 0, 0]);
+}
+
+#[test]
 fn an_input_is_shipped_before_it_is_too_old_and_an_age_over_the_limit_is_reported() {
     for (alive, oldest) in [(&[P, S][..], 390), (&[P], 1000)] {
         let mut rig = Rig::new(Tumbling::new(9), UpstreamBackup::new(), 16);
