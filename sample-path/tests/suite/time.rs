@@ -139,25 +139,31 @@ fn a_skipped_leap_is_never_given() {
     assert_eq!(spans, [('a', 0), ('b', 1), ('c', 0), ('c', 999), ('d', 1)]);
 }
 
+/// All the time that one reading gives.
+fn given(timeline: &mut Timeline<()>, at: u64) -> u64 {
+    let mut total = 0;
+    timeline.advance(Tick(at), &(), |_, ticks| total += ticks);
+    total
+}
+
 #[test]
 fn skipped_time_is_left_out_of_the_next_step() {
     let mut timeline = Timeline::new();
-    timeline.advance(Tick(0), || ());
-    timeline.skip(Tick(10));
-    assert_eq!(timeline.advance(Tick(13), || ()), 3);
+    given(&mut timeline, 0);
+    timeline.skip(Tick(10), |_, ticks| panic!("{ticks} ticks were given"));
+    assert_eq!(given(&mut timeline, 13), 3);
 }
 
 #[test]
 fn a_leap_in_doubt_outlasts_a_skip_of_no_time_but_can_be_forgotten() {
     let mut timeline = Timeline::new();
     for at in [0, 1, 1000] {
-        timeline.advance(Tick(at), || ());
+        given(&mut timeline, at);
     }
-    timeline.skip(Tick(1000));
+    timeline.skip(Tick(1000), |_, ticks| panic!("{ticks} ticks were given"));
     let mut forgetful = timeline;
     forgetful.forget_leap();
-    let leaps = [timeline, forgetful].map(|mut it| it.confirmed_leap(Tick(1001)));
-    assert_eq!(leaps, [Some(((), 999)), None]);
+    assert_eq!([timeline, forgetful].map(|mut it| given(&mut it, 1001)), [999 + 1, 1]);
 }
 
 proptest! {

@@ -48,7 +48,7 @@ fn empty() -> Observer {
 /// What the rule would be shown of the window under way.
 fn sample_at(observer: &Observer) -> Sample<'_, f32> {
     let Either::Levels(levels) = &observer.open.record else { panic!("demands must wait") };
-    Sample::new(&observer.open.frame, levels).unwrap()
+    Sample::new(&observer.open.frame, levels)
 }
 
 /// Equal parts of `total` at each of the levels. Up to 30, a bin holds one level.
@@ -81,7 +81,7 @@ fn window(
 fn regime(levels: impl IntoIterator<Item = u32> + Clone, age: u32, idle_share: f32) -> Regime<f32> {
     let (buffer, mut regime) = (empty(), Regime::EMPTY);
     let sample = window(&buffer, levels, age);
-    regime.add(&sample, &sample.seen, idle_share, 1.0);
+    regime.add(&sample, &sample.seen.time, idle_share, 1.0);
     regime
 }
 
