@@ -130,3 +130,71 @@ fn a_short_pause_keeps_a_readers_share_and_a_long_one_gives_it_up() {
         assert_eq!(share(&mut source, &mut second, 200), Some(others_share));
     }
 }
+
+#[test]
+fn a_memory_without_a_depth_leaves_the_resilience_and_too_much_is_cut_to_fit() {
+    for (depth, kept) in [(0, 5), (24, 8)] {
+        let mut small = reader(8);
+        small.set_resilience(5);
+        small.recall(memory(depth, 4, 100));
+        assert_eq!(small.memory(), memory(kept, 4, 100));
+    }
+}
+
+#[test]
+fn demands_that_wait_take_only_the_depth_from_a_memory() {
+    let mut waiting = reader(64);
+    waiting.set_settings(waiting.settings().with_unmet(Unmet::Waits).unwrap());
+    waiting.recall(memory(24, 16, 100));
+    assert_eq!((waiting.memory(), waiting.concurrency()), (memory(24, 0, 0), None));
+}
+
+#[test]
+fn a_crowd_on_an_unknown_source_starts_as_its_first_reader_would_alone() {
+    let (mut source, mut first, mut second) = (Source::new(), reader(64), reader(64));
+    assert_eq!(source.concurrency(), None);
+    first.set_resilience(5);
+    source.join(&mut first);
+    source.join(&mut second);
+    assert_eq!((source.concurrency(), second.concurrency()), (Some(5 + 1), Some(6)));
+}
+
+#[test]
+fn a_source_remembers_the_depth_of_the_latest_reader_and_lends_what_it_knows() {
+    let (mut source, [mut first, _]) = shared_by_two();
+    first.1.set_resilience(33);
+    share(&mut source, &mut first, 0);
+    assert_eq!((source.memory(), first.1.memory()), (memory(33, 12, 100), memory(33, 12, 100)));
+}
+
+#[test]
+fn a_pause_lapses_at_the_end_of_the_quarter_latency_after_the_one_in_which_it_began() {
+    // A quarter is over at the first event that is more than 25 ticks into it.
+    for (others_events, running) in
+        [(&[150][..], 11), (&[151], 0), (&[125, 150], 11), (&[126, 151], 11), (&[126, 152], 0)]
+    {
+        let (mut source, [mut first, mut second]) = shared_by_two();
+        source.observe(&mut first.0, Event::started(Tick(0), 12)).unwrap();
+        source.observe(&mut first.0, Event::finished(Tick(100), 1, 100)).unwrap();
+        source.pause(&mut first.0);
+        for &now in others_events {
+            source.observe(&mut second.0, Event::tick(Tick(now))).unwrap();
+        }
+        source.observe(&mut first.0, Event::tick(Tick(*others_events.last().unwrap()))).unwrap();
+        assert_eq!(first.0.running(), running, "{others_events:?}");
+    }
+}
+
+#[test]
+fn a_pause_withdraws_nothing_of_another_if_it_is_repeated_or_nothing_runs() {
+    for running in [0, 2] {
+        let (mut source, [mut first, mut second]) = shared_by_two();
+        let mut third = reader(64);
+        let mut third = (source.join(&mut third), third);
+        source.observe(&mut second.0, Event::started(Tick(0), 10)).unwrap();
+        source.observe(&mut first.0, Event::started(Tick(0), running)).unwrap();
+        source.pause(&mut first.0);
+        source.pause(&mut first.0);
+        assert_eq!(share(&mut source, &mut third, 10), Some(12 / 2));
+    }
+}
