@@ -11,7 +11,7 @@ use crate::settings::Settings;
 /// The time spent, and the demands that arrived, at each level.
 ///
 /// The *level* is settled resilience − stock + waiting: the demands not yet replaced, without the
-/// extra fetches that a change of resilience causes. The sums wrap, which takes a window of 2⁶⁴ ticks.
+/// extra fetches that a change of resilience causes.
 #[derive(Clone, Copy, Debug)]
 pub struct Levels {
     pub(crate) ticks: [u64; Bins::COUNT],
@@ -45,7 +45,7 @@ impl Record for Levels {
         self.peak = self.peak.max(level);
         let bin = self.bins.index(level) % Bins::COUNT;
         self.bin = bin as u8;
-        self.ticks[bin] = self.ticks[bin].wrapping_add(ticks);
+        self.ticks[bin] = self.ticks[bin].saturating_add(ticks);
     }
 
     #[inline(always)]

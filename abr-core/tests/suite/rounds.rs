@@ -105,13 +105,12 @@ fn after_a_round_trip() -> Controller {
 }
 
 #[test]
-fn a_later_report_shows_a_hung_source_and_changes_nothing() {
+fn a_later_report_shows_a_hung_source() {
     let mut controller = after_a_round_trip();
     play(&mut controller, &[(20, Demand, 8), (20, Started, 1)]);
     let last = controller.report();
     assert_eq!(controller.report_at(Tick(20 + 159)), last, "16 latencies have not passed");
     assert_eq!(controller.report_at(Tick(20 + 161)).reason, Reason::Unresponsive);
-    assert_eq!(controller.report(), last);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn check_ages(operator: impl Operator<Input = u64, Output = u64> + Clone, gap: u
 }
 
 #[test]
-fn the_age_is_never_too_low_and_at_most_an_eighth_of_the_limit_too_high() {
+fn the_age_is_never_too_low_and_within_the_limit_at_most_an_eighth_of_it_too_high() {
     for window in [5, 30, 75, 120] {
         check_ages(Sliding::new(window), 10, LIMIT / 8);
         check_ages(Tumbling::new(window), 10, LIMIT / 8);

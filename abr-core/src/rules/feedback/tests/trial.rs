@@ -12,7 +12,8 @@ fn adding_a_round_adds_every_sum_and_keeps_the_limit() {
     let round = Trial { idle_ticks: 7.0, errored: 30.0, jitter: 90.0, ..trial(40.0, 100.0, 6.0) };
     let mut both = Trial { allowed: 55.0, ..round };
     both.add(&round);
-    assert_eq!((sums(both), both.allowed), (sums(round).map(|sum| 2.0 * sum), 55.0));
+    both.add(&round);
+    assert_eq!((sums(both), both.allowed), (sums(round).map(|sum| 3.0 * sum), 55.0));
 }
 
 #[test]
