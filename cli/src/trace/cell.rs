@@ -42,6 +42,8 @@ pub(super) enum Scale {
     Unix,
     /// Seconds with a fraction, or whole nanoseconds.
     SecondsOrNanos,
+    /// Seconds with a fraction, or whole milliseconds.
+    SecondsOrMillis,
     /// No duration, but the time of the end, written like that of the start.
     End,
 }
@@ -128,6 +130,8 @@ impl<'a> CellReader<'a> {
                 let micros = [1_000_000, 1000, 1].into_iter().find(fits);
                 micros.map_or(NANOSECOND, |micros| Unit::Time(Duration::from_micros(micros)))
             }
+            Scale::SecondsOrMillis if number.scale() > 0 => SECOND,
+            Scale::SecondsOrMillis => Unit::Time(Duration::from_millis(1)),
             Scale::SecondsOrNanos if number.is_zero() => SECOND,
             Scale::SecondsOrNanos => {
                 let unit = match self.latest_unit {

@@ -2,8 +2,10 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use regex::bytes::{Regex, RegexBuilder};
+
+const USAGE: &str = "write COLUMN=TEXT, COLUMN!=TEXT, COLUMN~PATTERN or COLUMN!~PATTERN";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Condition {
@@ -22,11 +24,11 @@ impl FromStr for Condition {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (field, value) = text
-            .split_once(['=', '~'])
-            .context("write COLUMN=TEXT, COLUMN!=TEXT, COLUMN~PATTERN or COLUMN!~PATTERN")?;
+        let (field, value) = text.split_once(['=', '~']).context(USAGE)?;
+        ensure!(!field.ends_with(['<', '>']), USAGE);
         let wanted = match text.as_bytes()[field.len()] {
-            b'=' => Wanted::Text(value.trim().into()),
+            // Programmers write `==`.
+            b'=' => Wanted::Text(value.strip_prefix('=').unwrap_or(value).trim().into()),
             _ => Wanted::Pattern(RegexBuilder::new(value).unicode(false).build()?),
         };
         let negated = field.strip_suffix('!');

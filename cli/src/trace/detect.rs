@@ -14,7 +14,7 @@ const UNREADABLE: [(&str, &str); 4] = [
     (r"^\s*<(\?xml|testResults)", "it is XML; JMeter must save CSV"),
     (
         r"^[^\n]{0,8}[\x00-\x08]",
-        "it is not text. Save a spreadsheet as CSV; Gatling's log is binary from about 3.12 on",
+        "it is not text. Save a table as CSV in UTF-8; Gatling's log is binary from about 3.12 on",
     ),
 ];
 

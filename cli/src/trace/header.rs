@@ -1,7 +1,7 @@
 //! Finds a table's header under any title, or else its first row, and with that the separator.
 
 use super::cell::{DecimalMark, number};
-use super::text::Splitter;
+use super::text::{Splitter, is_rule};
 
 const SEPARATORS: [u8; 5] = *b",;\t |";
 /// The header is among this many lines at the top.
@@ -43,8 +43,11 @@ pub(super) fn likeliest(top: &[Vec<u8>], names: &[&str]) -> Option<Line> {
         while let Some(line) = lines.next_if(|line| line.number <= SEARCHED_LINES) {
             let below = lines.peek().map_or(&[][..], |below| &below.cells);
             let is_table = line.cells.len() > 1;
+            let named = names.iter().filter(|name| line.names(name)).count();
+            // A word of `Time (s),Size (B)` is no name, since the rows have no spaces.
+            let is_torn = separator == b' ' && below.len() == 1 && named < names.len();
             let merit = (
-                names.iter().filter(|name| line.names(name)).count(),
+                if is_torn { 0 } else { named },
                 is_table && below.iter().any(|cell| starts_with_digit(cell)),
                 is_table && below.len() == line.cells.len(),
             );
@@ -82,11 +85,12 @@ pub(super) fn starts_with_digit(cell: &str) -> bool {
     cell.starts_with(|c: char| c.is_ascii_digit())
 }
 
-/// The lines that are not empty.
+/// The lines that hold something.
 fn split<'a>(top: impl Iterator<Item = &'a [u8]>, separator: u8) -> impl Iterator<Item = Line> {
     let mut splitter = Splitter::new(separator);
     (1..)
         .zip(top)
+        .filter(|(_, text)| !is_rule(text))
         .map(move |(number, text)| Line { number, separator, cells: splitter.split(text) })
         .filter(|line| !line.cells.is_empty())
 }

@@ -48,7 +48,10 @@ pub(super) fn read_lines<const N: usize>(
         match serde_json::from_str(object) {
             Ok(members) => rows.add(position, &Object { members, prefix })?,
             Err(error) => rows.pass_over(position, || {
-                format!("it is not one whole JSON object (see column {})", start + error.column())
+                let column = start + error.column();
+                format!(
+                    "it is not one whole JSON object (see column {column}), as jq -c would write"
+                )
             })?,
         }
     }

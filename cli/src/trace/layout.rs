@@ -112,8 +112,9 @@ pub(super) enum Syntax {
     /// The W3C's extended log. `unnamed` stands in for a missing `#Fields:` line.
     W3c { unnamed: &'static str },
     /// A record fits `line`. Its fields are the named groups of that, or else of the first pattern
-    /// in `anywhere` that fits, starting outside quotes.
-    Pattern { line: &'static str, anywhere: &'static [&'static str] },
+    /// in `anywhere` that fits, starting outside quotes, or else the `largest` number among the
+    /// words that fit that pattern.
+    Pattern { line: &'static str, anywhere: &'static [&'static str], largest: Option<&'static str> },
 }
 
 /// Where a row of a table holds a field.

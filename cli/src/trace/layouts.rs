@@ -74,7 +74,7 @@ const JMETER: Layout = Layout {
     failed: &[("success", NOT_TRUE), ("responseCode", BadStatus)],
     // A page comes before its redirects and embedded resources, and its time covers theirs.
     parts: Some(Parts { owner: "threadName", label: "label", first_suffix: "-0" }),
-    advice: "JMeter must save CSV, with timeStamp and elapsed",
+    advice: "JMeter must save CSV, with timeStamp and elapsed, and with Generate parent sample off",
     finer_stamps: "Set jmeter.save.saveservice.timestamp_format=ms",
     ..TABLE
 };
@@ -140,6 +140,7 @@ const GATLING: Layout = Layout {
         line: r"(?x) ^(?<record>[A-Z]+)\t
             (?: (?:[^\t]*\t)*? (?<name>[^\t]*)\t (?<start>\d+)\t (?<end>-?\d+)\t (?<status>OK|KO)\b )?",
         anywhere: &[],
+        largest: None,
     },
     signature: Some(r"(?m)^RUN\t.*\t\d{13}\t"),
     likeness: Some(r"(?m)^REQUEST\t"),
@@ -178,10 +179,9 @@ const IIS: Layout = Layout {
         unnamed: "date time s-ip cs-method cs-uri-stem cs-uri-query s-port cs-username c-ip \
                   cs(User-Agent) cs(Referer) sc-status sc-substatus sc-win32-status time-taken",
     },
-    // Other servers write this format with `time-taken` in seconds.
     signature: Some(r"(?im)^#Software:\sMicrosoft|^#Fields:.*\ssc-win32-status"),
     likeness: Some(r"(?im)^#Fields:|^[\d-]{10} [\d:]{8}( \S+){9}( \d+){4}\s*$"),
-    columns: &[(&["time"], SECONDS), (&["time-taken"], MILLIS)],
+    columns: &[(&["time"], SECONDS), (&["time-taken"], Scale::SecondsOrMillis)],
     stamp: Stamp::End,
     failed: &[("sc-status", BadStatus)],
     advice: "IIS must log in the W3C format, with the fields date, time and time-taken",
@@ -223,8 +223,9 @@ const NGINX: Layout = Layout {
             r#""(?:[^"\\]|\\.)*"[\s|]+"?(?<status>\d{3})\b"#,
             r#"[\s|](?:\d+|-)[\s|]+"(?:[^"\\]|\\.)*"[\s|]+"(?<http_user_agent>(?:[^"\\]|\\.)*)""#,
             r#""?\b(?:rt|request_time)[=: ] ?"?(?<request_time>\d+\.\d+)"#,
-            r#"[\s|]["\[]?(?<request_time>\d{1,6}\.\d{3})s?(?:[\s"\],|]|$)"#,
         ],
+        // The times of upstream servers look the same, and are parts of it.
+        largest: Some(r#"^["\[]?(?<request_time>\d{1,6}\.\d{3})s?["\],]*$"#),
     },
     likeness: Some(r#"\[\d[^\]]{18,34}\][^"\n]*".*"[\s|]"?\d{3}\b"#),
     columns: &[

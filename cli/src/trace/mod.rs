@@ -112,8 +112,8 @@ pub(crate) fn read<const N: usize>(
         Syntax::JsonLines { prefix } => json::read_lines(Lines::new(input), prefix, &mut rows),
         Syntax::JsonArray { path } => json::read_array(input, path, &mut rows),
         Syntax::W3c { unnamed } => w3c::read(Lines::new(input), unnamed, &mut rows),
-        Syntax::Pattern { line, anywhere } => {
-            pattern::read(Lines::new(input), line, anywhere, &mut rows)
+        Syntax::Pattern { line, anywhere, largest } => {
+            pattern::read(Lines::new(input), line, anywhere, largest, &mut rows)
         }
     };
     let has_read_nothing = rows.is_empty();

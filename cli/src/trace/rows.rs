@@ -11,6 +11,9 @@ use super::layouts::SECONDS;
 use super::text::{excerpt, listing};
 use super::{Column, Grid, Notes, Options, Trace};
 
+/// The field that gives the day, where the time is only a time of day.
+pub(super) const DATE: &str = "date";
+
 /// A line or an entry, with fields that go by name.
 pub(super) trait Record {
     /// The field's text, unless the record has no such field.
@@ -207,7 +210,7 @@ impl<'a, const N: usize> Rows<'a, N> {
             };
             let place = || format!("{position}, {}", record.label(name));
             row[k] = match self.fields[k].reader.scale {
-                _ if k == 0 => self.fields[0].reader.time(&text),
+                _ if k == 0 => self.fields[0].reader.time(&with_date(&text, record)),
                 Scale::End => self.fields[0].reader.since(row[0], &text),
                 _ => self.fields[k].reader.amount(&text),
             }
@@ -244,9 +247,11 @@ impl<'a, const N: usize> Rows<'a, N> {
         let counts: Vec<_> = left_out.iter().map(|(cause, n)| format!("{n} {cause}")).collect();
         text.extend((!counts.is_empty()).then(|| format!(", besides {}", counts.join(", "))));
         text.extend(self.first_unreadable.iter().map(|first| format!("; {first}")));
+        // Requests that were read, and failed, show that the format is right.
+        let is_readable = left_out.contains_key(&Cause::Failed) && self.first_unreadable.is_none();
         if left_out.contains_key(&Cause::Filtered) {
             text.extend(self.unseen_fields().map(|unseen| format!("; {unseen}")));
-        } else if self.is_tool() {
+        } else if self.is_tool() && !is_readable {
             text += &format!(". {}", self.layout.advice);
         }
         text
@@ -279,6 +284,15 @@ impl<'a, const N: usize> Rows<'a, N> {
         if let (false, Some((name, _))) = (self.has_verdicts, self.layout.failed.last()) {
             warnings.push(format!("the log has no {name:?}, so failed requests count as fetches"));
         }
+    }
+}
+
+/// A time of day with the record's date before it, and any other time as it is.
+fn with_date<'a>(time: &'a str, record: &impl Record) -> Cow<'a, str> {
+    let is_time_of_day = matches!(time.as_bytes(), [_, b':', ..] | [_, _, b':', ..]);
+    match is_time_of_day.then(|| record.get(DATE)).flatten() {
+        Some(date) if date != time => format!("{date} {time}").into(),
+        _ => time.into(),
     }
 }
 

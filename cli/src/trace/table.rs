@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::header::{self, Line, SEARCHED_LINES};
 use super::layout::Place;
-use super::rows::{Position, Record, Rows};
+use super::rows::{DATE, Position, Record, Rows};
 use super::text::{CutShort, Lines, Splitter, excerpt, listing};
 
 type Unnamed = &'static [(&'static str, Place)];
@@ -133,6 +133,8 @@ fn named<'a, const N: usize>(header: &Line, rows: &Rows<'a, N>) -> Result<Column
     for name in rows.deciding_fields() {
         places.extend(locate(header, name)?.map(|place| (name, Place::At(place))));
     }
+    let date = header.cells.iter().position(|cell| header::is_same(cell, DATE));
+    places.extend(date.map(|place| (DATE, Place::At(place))));
     let usual_width = header.cells.len();
     Ok(Columns { separator: header.separator, places, width: Some(usual_width), usual_width })
 }

@@ -113,6 +113,11 @@ impl fmt::Display for CutShort {
     }
 }
 
+/// Whether a line is only drawn, as under the header of psql's or Markdown's tables.
+pub(super) fn is_rule(line: &[u8]) -> bool {
+    line.iter().all(|byte| b"-=+|: ".contains(byte)) && line.windows(2).any(|pair| pair == b"--")
+}
+
 /// Splits lines into cells, and holds the cells of the latest row.
 pub(super) struct Splitter {
     parser: csv_core::Reader,
@@ -141,7 +146,7 @@ impl Splitter {
     pub(super) fn next_row(&mut self, lines: &mut Lines) -> Result<Option<usize>> {
         let mut opened_at = None;
         while let Some((number, line)) = lines.take()? {
-            if line.is_empty() && opened_at.is_none() {
+            if (line.is_empty() || is_rule(line)) && opened_at.is_none() {
                 continue;
             }
             if let Some(start) = opened_at.filter(|_| self.closes_mid_cell(line)) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use super::rows::{Position, Record, Rows};
+use super::rows::{DATE, Position, Record, Rows};
 use super::text::Lines;
 
 struct Row<'a> {
@@ -40,18 +40,10 @@ pub(super) fn read<const N: usize>(
     Ok(())
 }
 
-impl Row<'_> {
-    fn cell(&self, name: &str) -> Option<&str> {
-        Some(self.cells[self.names.iter().position(|own| own.eq_ignore_ascii_case(name))?])
-    }
-}
-
 impl Record for Row<'_> {
     fn get(&self, name: &str) -> Option<Cow<'_, str>> {
-        let cell = self.cell(name)?;
-        if name.eq_ignore_ascii_case("time") && cell != "-" {
-            return Some(format!("{} {cell}", self.cell("date").unwrap_or(self.date)).into());
-        }
-        Some(cell.into())
+        let place = self.names.iter().position(|own| own.eq_ignore_ascii_case(name));
+        let cell = place.map(|place| self.cells[place]);
+        cell.or((name == DATE).then_some(self.date)).map(Cow::from)
     }
 }

@@ -44,6 +44,10 @@ fn every_spelling_of_a_table_gives_the_same_rows() {
         "# time transfer\n1.000000000000000000e+00 2.5E-1\n+2.5 2e0\n",
         "time,transfer,note\n2.5,2,\"two\n\nlines, \"\"quoted\"\"\"\n1,0.25\n",
         "time|transfer\n1|250ms\n2.5|0m2s\n",
+        " time | transfer\n------+---------\n    1 |     0.25\n  2.5 |        2\n",
+        "| time | transfer |\n|:--|--:|\n| 1 | 0.25 |\n| 2.5 | 2 |\n",
+        "Date,Time,Transfer\n2024-02-29,23:59:59,0.25\n2024-03-01,0:00:00.5,2\n",
+        "date,time,transfer,date\n2024-02-29,1,0.25,\n2024-03-01,2.5,2,\n",
         "{\"time\":1,\"transfer\":0.25}\n\n{\"Transfer\":\"2s\",\"time\":\"2.5\"}\n",
         "[\n {\"time\": 1, \"transfer\": 25e-2},\n {\"time\": 2.5, \"transfer\": 2}\n]",
         "{\"run\": 3}\ntime,transfer\n1,0.25\n2.5,2\n",
@@ -51,6 +55,22 @@ fn every_spelling_of_a_table_gives_the_same_rows() {
         "time,transfer\n2024-03-01T01:00:00+01:00,0.25\n2024-03-01T00:00:01.5Z,2\n",
     ] {
         assert_eq!(seconds(text.as_bytes()), Ok(ROWS.to_vec()), "{text:?}");
+    }
+}
+
+#[test]
+fn names_with_spaces_are_listed_whole() {
+    let text = "Time (s),Transfer (ms)\n1,250\n2.5,2000\n";
+    assert_refused(text.as_bytes(), r#"line 1 has "Time (s)", "Transfer (ms)""#);
+}
+
+#[test]
+fn a_condition_takes_a_doubled_sign_and_refuses_an_order() {
+    for (condition, holds) in [("a=1", true), ("a==1", true), ("a!==1", false), ("a===1", false)] {
+        assert_eq!(condition.parse::<Condition>().unwrap().holds("1"), holds, "{condition}");
+    }
+    for condition in ["a>=1", "a<=1", "a>1"] {
+        assert!(condition.parse::<Condition>().unwrap_err().to_string().contains("COLUMN~PATTERN"));
     }
 }
 

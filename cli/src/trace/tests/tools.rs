@@ -217,6 +217,19 @@ fn iis_fields_may_change_midway() {
 }
 
 #[test]
+fn other_servers_write_the_w3c_format_in_seconds() {
+    let text = "#Version: 1.0\n#Fields: date time x-edge-location sc-status time-taken\n\
+        2024-03-01\t10:00:01\tLAX1\t200\t0.250\n2024-03-01\t10:00:04\tLAX1\t200\t2.000\n";
+    unsigned(Iis, text, &[]);
+}
+
+#[test]
+fn a_log_of_failures_gets_no_advice_on_its_format() {
+    let text = format!("{JMETER_HEADER}{}", JMETER.replace("true", "false"));
+    assert!(read_as(None, "", text.as_bytes()).unwrap_err().ends_with("3 failed, 1 sums"));
+}
+
+#[test]
 fn har_leaves_out_the_cache_and_takes_bodies_longer_than_a_line() {
     let entry = |second: &str, time: u32, status: u32, more: &str| {
         format!(
@@ -266,11 +279,21 @@ fn nginx(ending: &str) -> String {
 
 #[test]
 fn nginx_request_time_is_found_in_the_usual_places() {
-    for ending in [" $", " $ 0.001 .", " \"-\" \"$\"", " uct=\"0.001\" rt=$", " 312 $ [web-80] []"]
-    {
+    for ending in [
+        " $",
+        " $ 0.001 .",
+        " 0.001 $",
+        " \"0.001, 0.002\" $",
+        " \"-\" \"$\"",
+        " uct=\"0.001\" rt=$",
+        " rt=$ 9.000",
+        " 312 $ [web-80] []",
+    ] {
         unsigned(Nginx, &nginx(ending), &[(Failed, 1), (Other, 1)]);
     }
-    refused(Some(Nginx), "", &nginx(""), "Add $request_time");
+    for ending in ["", " urt=\"$\""] {
+        refused(Some(Nginx), "", &nginx(ending), "Add $request_time");
+    }
 }
 
 #[test]
