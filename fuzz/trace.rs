@@ -8,10 +8,11 @@ mod trace;
 use trace::{Column, DecimalMark, Format, Options, Stamp, Unit};
 
 /// Most inputs are given a start, so that the rows are reached.
-const STARTS: [(Option<Format>, &str); 17] = [
+const STARTS: [(Option<Format>, &str); 18] = [
     (None, ""),
     (None, "time;transfer\n0;1\n"),
     (None, "time,transfer\n2024-03-01,1\n"),
+    (None, "date,time,transfer\n2024-03-01,0:00,1\n"),
     (Some(Format::Json), "{\"time\":0,\"transfer\":1}\n"),
     (Some(Format::Json), "[{\"time\":0,\"transfer\":1},"),
     (Some(Format::Jmeter), ""),

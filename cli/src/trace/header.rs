@@ -3,7 +3,7 @@
 use super::cell::{DecimalMark, number};
 use super::text::{Splitter, is_rule};
 
-const SEPARATORS: [u8; 5] = *b",;\t |";
+const SEPARATORS: [u8; 5] = *b",;\t| ";
 /// The header is among this many lines at the top.
 pub(super) const SEARCHED_LINES: usize = 100;
 
