@@ -76,7 +76,9 @@ impl Sealed for AnyRule {
 
     #[inline]
     fn claim(&self, record: &mut AnyRecord) {
-        record.adaptive.get_or_insert_with(|| matches!(self, Self::Adaptive(_)));
+        if record.adaptive.is_none() {
+            record.adaptive = Some(matches!(self, Self::Adaptive(_)));
+        }
     }
 }
 
