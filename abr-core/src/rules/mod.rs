@@ -6,3 +6,5 @@ pub(crate) mod feedback;
 pub(crate) mod fixed;
 pub(crate) mod ipa;
 mod quantile;
+#[cfg(test)]
+mod testing;

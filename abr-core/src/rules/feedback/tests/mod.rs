@@ -8,15 +8,14 @@ mod shared;
 mod steering;
 mod trial;
 
-use sample_path::Tick;
-
 use super::sample::Sample;
 use super::trial::Trial;
-use crate::event::{Event, Kind};
+use crate::event::Kind;
 use crate::observe::either::Either;
 use crate::observe::observer::Observer;
 use crate::observe::round::Round;
 use crate::observe::window::Frame;
+use crate::rules::testing::{assert_near, play};
 use crate::settings::{Goal, Settings, Unmet};
 
 /// The units in a fetch. With 1, units and fetches could be confused unseen.
@@ -58,11 +57,6 @@ pub(super) fn sample(trial: Trial<f32>) -> Sample<f32> {
     }
 }
 
-#[track_caller]
-pub(super) fn assert_near(actual: f32, expected: f32) {
-    assert!((actual - expected).abs() <= 1e-4 * expected.abs(), "{actual}, not {expected}");
-}
-
 fn settings(goal: Goal, start: u32) -> Settings {
     Settings::new(goal, 10_000)
         .unwrap()
@@ -70,14 +64,6 @@ fn settings(goal: Goal, start: u32) -> Settings {
         .unwrap()
         .with_start(start)
         .unwrap()
-}
-
-/// Observes events of (time, kind, count). A fetch that reports its end began at time 0.
-fn play(observer: &mut Observer, events: &[(u64, Kind, u32)]) {
-    for &(at, kind, count) in events {
-        let latency_ticks = if kind.is_report() { at } else { 0 };
-        observer.observe(Event { latency_ticks, ..Event::new(Tick(at), kind, count) }).unwrap();
-    }
 }
 
 /// What the rule would be shown of the window under way.

@@ -17,6 +17,7 @@ use super::sample::{Histograms, Sample};
 use crate::event::Event;
 use crate::observe::either::Either;
 use crate::observe::observer::Observer;
+use crate::rules::testing::assert_near;
 use crate::settings::{Goal, Settings};
 
 const GOAL: Goal = Goal::Weight(0.75);
@@ -88,12 +89,4 @@ fn regime(levels: impl IntoIterator<Item = u32> + Clone, age: u32, idle_share: f
 /// A rule that has seen only that, of a parallel source.
 fn knowing(levels: impl IntoIterator<Item = u32> + Clone, age: u32) -> Quantile<f32> {
     Quantile { regime: regime(levels, age, 0.0), events: age, ..Quantile::EMPTY }
-}
-
-#[track_caller]
-fn assert_near(actual: f32, expected: f32) {
-    assert!(
-        (actual - expected).abs() <= 1e-4 * expected.abs().max(0.01),
-        "{actual}, not {expected}"
-    );
 }

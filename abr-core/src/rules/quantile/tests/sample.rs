@@ -4,12 +4,7 @@ use super::*;
 use crate::decision::{Decision, Reason};
 use crate::event::Kind::{self, Demand, Discarded, Returned};
 use crate::plan::Plan;
-
-fn play(observer: &mut Observer, events: &[(u64, Kind, u32)]) {
-    for &(at, kind, count) in events {
-        observer.observe(Event::new(Tick(at), kind, count)).unwrap();
-    }
-}
+use crate::rules::testing::play;
 
 fn follow(observer: &mut Observer, plan: Plan) {
     let hold = observer.open.frame.hold(Reason::Tuned, None);

@@ -9,8 +9,9 @@ mod rounds;
 
 use super::{Concurrency, Phase};
 use crate::rules::feedback::sample::Sample;
-use crate::rules::feedback::tests::{assert_near, sample, trial};
+use crate::rules::feedback::tests::{sample, trial};
 use crate::rules::feedback::trial::Trial;
+use crate::rules::testing::assert_near;
 
 type Rule = Concurrency<f32>;
 
