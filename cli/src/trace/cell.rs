@@ -23,8 +23,9 @@ const ORIGIN: u64 = 10u64.pow(18);
 /// A whole duration this large is 0.1 ms in nanoseconds, and past any request in other units.
 const LEAST_NANOS: u64 = 100_000;
 
-const SECOND: Unit = Unit::Time(Duration::from_secs(1));
-const NANOSECOND: Unit = Unit::Time(Duration::from_nanos(1));
+pub(super) const SECOND: Unit = Unit::Time(Duration::from_secs(1));
+pub(super) const MILLISECOND: Unit = Unit::Time(Duration::from_millis(1));
+pub(super) const NANOSECOND: Unit = Unit::Time(Duration::from_nanos(1));
 const ZONED: &str = "a time with a zone";
 
 /// What a 1 in a column stands for.
@@ -131,7 +132,7 @@ impl<'a> CellReader<'a> {
                 micros.map_or(NANOSECOND, |micros| Unit::Time(Duration::from_micros(micros)))
             }
             Scale::SecondsOrMillis if number.scale() > 0 => SECOND,
-            Scale::SecondsOrMillis => Unit::Time(Duration::from_millis(1)),
+            Scale::SecondsOrMillis => MILLISECOND,
             Scale::SecondsOrNanos if number.is_zero() => SECOND,
             Scale::SecondsOrNanos => {
                 let unit = match self.latest_unit {

@@ -1,8 +1,6 @@
 //! Every layout that can be read, as data. `docs/logs.md` describes them.
 
-use std::time::Duration;
-
-use super::cell::{Scale, Unit};
+use super::cell::{MILLISECOND, NANOSECOND, SECOND, Scale};
 use super::layout::Place::{At, Passing};
 use super::layout::Test::{self, BadStatus, Is, IsNot, StartsWith, StartsWithout};
 use super::layout::{Cause, Format, Layout, Parts, Stamp, Syntax};
@@ -24,9 +22,9 @@ pub(super) static LAYOUTS: [&Layout; 13] = [
     &JSON_LINES,
 ];
 
-pub(super) const SECONDS: Scale = Scale::Of(Unit::Time(Duration::from_secs(1)));
-const MILLIS: Scale = Scale::Of(Unit::Time(Duration::from_millis(1)));
-const NANOS: Scale = Scale::Of(Unit::Time(Duration::from_nanos(1)));
+pub(super) const SECONDS: Scale = Scale::Of(SECOND);
+const MILLIS: Scale = Scale::Of(MILLISECOND);
+const NANOS: Scale = Scale::Of(NANOSECOND);
 const BOOLEAN: Test = Is(&["true", "false"]);
 const NOT_TRUE: Test = IsNot(&["true"]);
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::Result;
-use regex::bytes::{Captures, Match, Regex};
+use regex::bytes::{Captures, Regex};
 
 use super::cell::{DecimalMark, number};
 use super::layout::Cause;
@@ -50,18 +50,33 @@ pub(super) fn read<const N: usize>(
     Ok(())
 }
 
-impl<'a> Record for Groups<'a> {
+impl Searches {
+    fn first<'t>(&self, text: &'t [u8], name: &str) -> Option<Cow<'t, str>> {
+        let mut patterns = self.anywhere.iter().filter(|pattern| has_group(pattern, name));
+        patterns.find_map(|pattern| group(&pattern.captures(text)?, name))
+    }
+
+    fn largest<'t>(&self, text: &'t [u8], name: &str) -> Option<Cow<'t, str>> {
+        let pattern = self.largest.as_ref().filter(|pattern| has_group(pattern, name))?;
+        let words = self.word.find_iter(text);
+        let numbers = words.filter_map(|word| group(&pattern.captures(word.as_bytes())?, name));
+        numbers.max_by_key(|text| number(text, DecimalMark::Point))
+    }
+}
+
+fn has_group(pattern: &Regex, name: &str) -> bool {
+    pattern.capture_names().any(|own| own == Some(name))
+}
+
+fn group<'t>(captures: &Captures<'t>, name: &str) -> Option<Cow<'t, str>> {
+    Some(String::from_utf8_lossy(captures.name(name)?.as_bytes()))
+}
+
+impl Record for Groups<'_> {
     fn get(&self, name: &str) -> Option<Cow<'_, str>> {
-        let name = &*name.to_ascii_lowercase();
-        let Searches { anywhere, word, largest } = self.searches;
-        let has_group = |pattern: &&Regex| pattern.capture_names().any(|own| own == Some(name));
-        let text = |group: Match<'a>| String::from_utf8_lossy(group.as_bytes());
-        let group = |pattern: &Regex, within: &'a [u8]| pattern.captures(within)?.name(name);
-        let first = || anywhere.iter().filter(has_group).find_map(|own| group(own, self.text));
-        self.line.name(name).or_else(first).map(text).or_else(|| {
-            let largest = largest.as_ref().filter(has_group)?;
-            let fitting = word.find_iter(self.text).filter_map(|it| group(largest, it.as_bytes()));
-            fitting.map(text).max_by_key(|it| number(it, DecimalMark::Point))
-        })
+        let name = &name.to_ascii_lowercase();
+        group(&self.line, name)
+            .or_else(|| self.searches.first(self.text, name))
+            .or_else(|| self.searches.largest(self.text, name))
     }
 }
